@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from facecr_core.errors import FaceCRError
 from facecr_core.images import Picture, Size
 from facecr_core.steps.base import RATE, Cost, Form, Load, Step
+from facecr_core.stopping import batches
 
 CHUNK_VALUES = 2_000_000  # numbers in one (probes × training samples) work array
 CHUNK_BYTES = 30e6  # all such arrays together
@@ -118,5 +119,5 @@ class VectorClassifier(ClassifierStep):
     def _in_chunks(self, function: Callable[[np.ndarray], np.ndarray], X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         probes = validate_data(self, X, reset=False, dtype=self.atoms_.dtype)
-        step = max(1, CHUNK_VALUES // self._values_per_probe())
-        return np.concatenate([function(probes[start : start + step]) for start in range(0, len(probes), step)])
+        chunks = batches(len(probes), CHUNK_VALUES // self._values_per_probe())
+        return np.concatenate([function(probes[chunk]) for chunk in chunks])

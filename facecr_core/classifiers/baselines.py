@@ -12,6 +12,7 @@ from facecr_core.classifiers.base import VectorClassifier
 from facecr_core.errors import UndefinedError, require_positive
 from facecr_core.steps.base import RATE, Cost, Load
 from facecr_core.steps.parameters import parameter
+from facecr_core.stopping import checkpoint
 
 KERNEL_SAMPLES = 4000  # up to here, one Gram matrix shared by all the binary SVMs is the faster way
 RIVALS = 150
@@ -102,6 +103,7 @@ class SVM(VectorClassifier):
     def _against_rest(self, atoms: np.ndarray, own: np.ndarray, gram: np.ndarray | None) -> tuple[np.ndarray, float]:
         from sklearn.svm import SVC
 
+        checkpoint()
         if gram is not None:
             machine = SVC(C=self.C, kernel="precomputed").fit(gram, own)
             return machine.dual_coef_[0] @ atoms[machine.support_], machine.intercept_[0]

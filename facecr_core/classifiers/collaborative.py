@@ -8,6 +8,7 @@ from facecr_core.classifiers.coding import CodingClassifier, thin_svd
 from facecr_core.errors import require_positive
 from facecr_core.steps.base import RATE, Cost, Load
 from facecr_core.steps.parameters import parameter, penalty
+from facecr_core.stopping import checkpoint
 
 
 def ridge_projection(atoms: np.ndarray, lam: float) -> np.ndarray:
@@ -108,6 +109,7 @@ class NRC(CodingClassifier):
         codes = np.zeros((len(probes), len(self.atoms_)), probes.dtype)
         dual = np.zeros_like(codes)
         for _ in range(self.rounds):
+            checkpoint()
             anchor = codes - dual
             dual += anchor + (probes - anchor @ self.atoms_) @ self.projection_.T
             codes = np.maximum(dual, 0)

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from facecr_core.steps.patches import CORNERS, PATCHES, Shift, normalised, patches
+from facecr_core.stopping import batches
 
 REGION_SIGMA = 3.0  # cells; a region is the patches around one patch, with Gaussian weights
 STIFFNESS = 0.1  # a shift by d cells scales a match by exp(−STIFFNESS · d² / reach)
@@ -96,7 +97,7 @@ def elastic_kernel(
 ) -> np.ndarray:
     """(n_probes, n_gallery), for probes given as cells. No probe affects another's row."""
     shifts, kernel = shifts_within(reach), np.empty((len(cells), gallery.shape[2]), np.float32)
-    for batch in gen_batches(len(cells), BATCH_PROBES):
+    for batch in batches(len(cells), BATCH_PROBES):
         best = best_matches(describe(cells[batch], whitenings, shifts), gallery, reach)
         kernel[batch] = np.einsum("rp,rpg->pg", trust_in(best, trust_power), best)
     return kernel

@@ -21,6 +21,7 @@ from facecr_core.steps.filters.impulse import ImpulseFilter
 from facecr_core.steps.filters.separable import bicubic
 from facecr_core.steps.gradients import GRID, ORIENTATIONS, coarsen, mirror, orientation_cells
 from facecr_core.steps.parameters import parameter
+from facecr_core.stopping import checkpoint
 
 CHUNK_IMAGES = 256
 FUSION_POWER = 5  # high, so that a view which singles out a class is not drowned by the other's guesses
@@ -182,6 +183,7 @@ class RegionalCRC(ClassifierStep):
         view = self.views_[index]
         poses = view.poses(cells)
         for window, inverse in zip(view.windows(), self.inverses_[index], strict=True):
+            checkpoint()
             atoms = _patches(self.cells_[index], window)
             shares = np.stack([self.membership_ @ _shares(atoms, inverse, _patches(pose, window)) for pose in poses])
             # In float64, because with a large λ these powers are too small for float32.
@@ -194,6 +196,7 @@ def _patches(cells: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
 
 def _ridge_inverse(atoms: np.ndarray, lam: float) -> np.ndarray:
     """(G + λI)⁻¹, where G is the cheaper of the atoms' two Gram matrices: theirs saves `_shares` one product."""
+    checkpoint()
     gram = atoms @ atoms.T if len(atoms) <= 1.25 * atoms.shape[1] else atoms.T @ atoms
     # A λ below the rounding error of G would leave the sum singular wherever two images are alike.
     gram.flat[:: len(gram) + 1] += max(lam, 1e-6 * len(atoms))

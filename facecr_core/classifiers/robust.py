@@ -12,6 +12,7 @@ from facecr_core.errors import FaceCRError, require_positive
 from facecr_core.steps.base import RATE, Cost, Load, Sample, unit_length
 from facecr_core.steps.parameters import dimensions, parameter, penalty
 from facecr_core.steps.projections import Eigenfaces
+from facecr_core.stopping import checkpoint
 
 SETTLED = 0.01  # a probe is done when its weights move by less than this share of their length
 EIGENFACE_ROUNDS = 2
@@ -111,6 +112,7 @@ class RRC(CodingClassifier):
         owners = self._atom_classes() == np.arange(len(self.classes_))[:, None]
         for _ in range(min(self.rounds, EIGENFACE_ROUNDS)):
             for row, (probe, weight) in enumerate(zip(probes, weights, strict=True)):
+                checkpoint()
                 axes = self.axes_ * weight
                 atoms, (target,) = (unit_length(rows @ axes.T) for rows in (self.atoms_, probe[None]))
                 precise = atoms.astype(np.float64)
@@ -149,6 +151,7 @@ class RRC(CodingClassifier):
         direction, active = gradient * scale, np.arange(len(fits))
         size = _dot(gradient, direction)
         for _ in range(MAX_STEPS):
+            checkpoint()
             curvature = ((direction @ self.right_) * squares) @ self.right_.T + ridge * direction
             length = size / (_dot(direction, curvature) + 1e-30)
             fits[active] += length * direction

@@ -11,6 +11,7 @@ from facecr_core.classifiers.coding import CodingClassifier, thin_svd
 from facecr_core.errors import require_positive
 from facecr_core.steps.base import RATE, Cost, Load
 from facecr_core.steps.parameters import parameter
+from facecr_core.stopping import checkpoint
 
 RELAXATION = 1.8
 PENALTY = 40  # ADMM's ρ as a multiple of λ
@@ -74,6 +75,7 @@ class SRC(CodingClassifier):
         solution = np.empty_like(state)
         active = np.arange(len(probes))
         for done in range(1, self.max_rounds + 1):
+            checkpoint()
             dual = state.clip(-threshold, threshold)
             anchor = state - dual
             anchor -= dual

@@ -15,6 +15,7 @@ from facecr_core.fitting.store import Store
 from facecr_core.fitting.timing import timed
 from facecr_core.steps.base import Form, Load, Sample, Step
 from facecr_core.steps.registry import name_of
+from facecr_core.stopping import checkpoint
 from facecr_core.threads import blas_for
 from facecr_core.titles import step_title
 
@@ -149,5 +150,6 @@ def _each_alone(steps: Sequence[Step], images: Images, store: Store) -> Timed:
 
 def _apply(work: Callable[[np.ndarray], np.ndarray], steps: Sequence[Step], before: Timed) -> Timed:
     """The last step's `work`, on the output of the steps before it."""
+    checkpoint()
     output, seconds = timed(lambda: work(steps[-1].intake(before.value, form_after(steps[:-1]))))
     return Timed(output, before.seconds + seconds)

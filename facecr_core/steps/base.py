@@ -8,10 +8,11 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import Tags
 
 from facecr_core.images import Picture, Size, as_stack, signed_as_grey, stretched
 from facecr_core.steps.parameters import Parameter
+from facecr_core.stopping import batches
 
 RATE = 6e10  # multiply-adds a second
 WIDE = 3000  # longer vectors are held in float32
@@ -149,7 +150,7 @@ class ImageStep(TransformerMixin, Step):
     def transform(self, X: ArrayLike) -> np.ndarray:
         images = as_stack(X)
         output = np.empty((len(images), *self.output(Load(len(images), 0, 0, images.shape[1:]))), np.float32)
-        for batch in gen_batches(len(images), max(1, BATCH_PIXELS // images[0].size)):
+        for batch in batches(len(images), BATCH_PIXELS // images[0].size):
             output[batch] = self._transform(images[batch].astype(np.float32)).reshape(output[batch].shape)
         return output
 

@@ -7,11 +7,11 @@ from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import gen_batches
 
 from facecr_core.images import Picture, Size, as_stack, stretched
 from facecr_core.steps.base import Cost, FeatureStep, Form, Load, Sample
 from facecr_core.steps.filters.separable import Separable, bicubic, gaussian, gaussian_weights
+from facecr_core.stopping import batches
 
 GRID = (28, 20)
 CELL_PIXELS = (3, 5)  # the least and the most pixels along a cell's side
@@ -84,7 +84,7 @@ def _cells(images: np.ndarray, voters: dict[Callable[[np.ndarray], np.ndarray], 
     size = working_size(images.shape[1:])
     shrink, pool = bicubic(images.shape[1:], size), gaussian(size, GRID, CELL_SIGMA)
     cells = np.empty((len(images), *GRID, sum(voters.values())), np.float32)
-    for batch in gen_batches(len(images), BATCH_PIXELS // (size[0] * size[1])):
+    for batch in batches(len(images), BATCH_PIXELS // (size[0] * size[1])):
         logarithm = np.log(np.maximum(shrink(images[batch].astype(np.float32)), 0) + DARK_LEVEL)
         roots = [np.sqrt(pool(voter(logarithm))) for voter in voters]
         cells[batch] = np.moveaxis(np.concatenate([each - each.mean(axis=0) for each in roots]), 0, -1)

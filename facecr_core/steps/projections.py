@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facecr_core.errors import FaceCRError, require_positive
@@ -16,6 +16,7 @@ from facecr_core.images import Picture, Size, stretched
 from facecr_core.steps.base import RATE, Cost, Load, Sample, Step
 from facecr_core.steps.eigen import DENSE_LIMIT, leading_eigenpairs
 from facecr_core.steps.parameters import dimensions, parameter
+from facecr_core.stopping import batches
 
 CHUNK_VALUES = 8_000_000
 MEDIAN_SAMPLES = 1000
@@ -66,7 +67,7 @@ class _Projection(TransformerMixin, Step):
     def _chunks(self, X: ArrayLike, width: int = 0) -> Iterator[np.ndarray]:
         check_is_fitted(self)
         samples = validate_data(self, X, dtype="numeric", reset=False)
-        for rows in gen_batches(len(samples), max(1, CHUNK_VALUES // max(width, samples.shape[1]))):
+        for rows in batches(len(samples), CHUNK_VALUES // max(width, samples.shape[1])):
             yield samples[rows]
 
     def _centred(self, samples: np.ndarray) -> np.ndarray:

@@ -3,11 +3,11 @@
 from typing import Self
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from facecr_core.images import Size
 from facecr_core.steps.eigen import leading_eigenpairs
 from facecr_core.steps.filters.separable import bicubic, gaussian
+from facecr_core.stopping import batches
 
 LEAST_NOISE = 15.0  # grey levels; below it, cleaning costs more detail than the noise does
 NOISE_RATIO = 2.5
@@ -59,7 +59,7 @@ class ImpulseFilter:
     def transform(self, images: np.ndarray) -> np.ndarray:
         """A copy of the stack, of the same dtype, in which only the noisy images differ."""
         cleaned = images.copy()
-        for batch in gen_batches(len(images), max(1, BATCH_PIXELS // images[0].size)):
+        for batch in batches(len(images), BATCH_PIXELS // images[0].size):
             noisy = batch.start + np.flatnonzero(noise_level(images[batch]) > self.limit_)
             if len(noisy):
                 cleaned[noisy] = np.rint(_clean(images[noisy].astype(np.float32), self.basis_)).clip(0, 255)
