@@ -11,8 +11,11 @@ import typer
 
 from facecr_core import __version__
 from facecr_core.errors import FaceCRError
+from facecr_core.evaluation.workers import started
+from facecr_core.importing import uncollected
 
 if TYPE_CHECKING:
+    from facecr_core.evaluation.local import Helpers
     from facecr_core.evaluation.spec import Spec
     from facecr_core.evaluation.study_spec import StudySpec
     from facecr_core.formats.result import Result
@@ -25,6 +28,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+NO_MEMORY = "There is not enough memory. Try a smaller image size, fewer training images or fewer jobs."
 PLAIN_SIGNS = str.maketrans(
     {"–": "-", "−": "-", "×": "x", "±": "+/-", "…": "...", "σ": "sigma", "λ": "lambda", "γ": "gamma"}
 )
@@ -33,7 +37,7 @@ SpecPath = Annotated[Path, typer.Argument(help="A TOML spec or study; see exampl
 Shared = Annotated[str, typer.Argument(help="A result file or a link.", metavar="RESULT")]
 DatasetPath = Annotated[str | None, typer.Option(help="The face set: a folder, archive, .mat or .npz.")]
 Out = Annotated[Path | None, typer.Option(help="Write the result to this JSON file.", dir_okay=False)]
-Jobs = Annotated[int, typer.Option(help="Local worker processes.", min=1)]
+Jobs = Annotated[int, typer.Option(help="How many processes share the work.", min=1)]
 
 
 @cli.command()
@@ -87,23 +91,29 @@ def run(
     scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.", metavar="ADDRESS")] = None,
 ) -> None:
     """Run a spec or a study and print its table. With --out, an interrupted run resumes where it stopped."""
-    from facecr_app import terminal
-    from facecr_core.evaluation import local
-    from facecr_core.evaluation.journal import Journal, discard_journals
-    from facecr_core.evaluation.revisions import changes_since
-    from facecr_core.evaluation.study_spec import StudySpec, specs_of
-    from facecr_core.files import write_atomically
-    from facecr_core.formats.study import Study
-    from facecr_core.reporting.sharing import result_to_json
-
     _require_writable(out, ".json")
+    with started(1 if scheduler else jobs) as workers:  # first, so that they load their libraries while we load ours
+        _run(spec, dataset, out, scheduler or workers)
+
+
+def _run(spec: Path, dataset: str | None, out: Path | None, helpers: "Helpers") -> None:
+    with uncollected():
+        from facecr_app import terminal
+        from facecr_core.evaluation import local
+        from facecr_core.evaluation.journal import Journal, discard_journals
+        from facecr_core.evaluation.revisions import changes_since
+        from facecr_core.evaluation.study_spec import StudySpec, specs_of
+        from facecr_core.files import write_atomically
+        from facecr_core.formats.study import Study
+        from facecr_core.reporting.sharing import result_to_json
+
     loaded = _load(spec, dataset)
     for sentence in dict.fromkeys(change.sentence for each in specs_of(loaded) for change in changes_since(each)):
         terminal.say(f"Since this spec was written: {sentence}", "yellow")
     experiments = local.prepare_all(specs_of(loaded))
     journals = [Journal(experiment, out) for experiment in experiments] if out else []
     with terminal.progress_bar(spec.name) as progress:
-        results = local.execute_all(experiments, jobs=jobs, scheduler=scheduler, progress=progress, journals=journals)
+        results = local.execute_all(experiments, helpers, progress, journals)
     stored = Study(title=loaded.title, results=results) if isinstance(loaded, StudySpec) else results[0]
     if out:
         write_atomically(out, result_to_json(stored).encode())
@@ -181,8 +191,9 @@ def link(
     app_url: Annotated[str | None, typer.Option(help="The app's address; by default FACECR_APP_URL.")] = None,
 ) -> None:
     """Print the share link of a result."""
-    from facecr_app.settings import LOCAL_ADDRESS, read_settings
-    from facecr_core.reporting.sharing import make_link
+    with uncollected():
+        from facecr_app.settings import LOCAL_ADDRESS, read_settings
+        from facecr_core.reporting.sharing import make_link
 
     print(
         make_link(_open(result), read_settings({"FACECR_APP_URL": app_url} if app_url else {}).app_url or LOCAL_ADDRESS)
@@ -205,7 +216,8 @@ def verify(
 
     Exits with 0 if it agrees, 1 if not, 2 if it cannot be checked, 3 if something has changed since.
     """
-    from facecr_app.verifying import verify_all
+    with uncollected():
+        from facecr_app.verifying import verify_all
 
     raise typer.Exit(verify_all(_open(result), dataset or [], splits or [], picture, jobs))
 
@@ -220,11 +232,10 @@ def export(
     columns: Annotated[int, typer.Option(help="For .pdf and .svg: the width, in columns.", min=1, max=2)] = 1,
 ) -> None:
     """Write a result as tables, a figure, a report, its spec, its protocol, or all of these for a paper."""
-    from facecr_app.charts.paper import print_figure
-    from facecr_app.charts.results import charts_of
-    from facecr_app.exports import EXPORTS, FIGURES
-    from facecr_core.files import write_atomically
-    from facecr_core.formats.study import results_of, unchecked, with_results
+    with uncollected():
+        from facecr_app.exports import EXPORTS, FIGURES
+        from facecr_core.files import write_atomically
+        from facecr_core.formats.study import results_of, unchecked, with_results
 
     _require_writable(out, *EXPORTS, *FIGURES)
     if out.exists() and not _is_link(result) and out.samefile(result):
@@ -236,6 +247,8 @@ def export(
         write_atomically(out, EXPORTS[suffix].render(stored))
         return
     from facecr_app import terminal
+    from facecr_app.charts.paper import print_figure
+    from facecr_app.charts.results import charts_of
 
     charts = list(charts_of(stored))
     if chart > len(charts):
@@ -289,10 +302,10 @@ def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         cli()
-    except (FaceCRError, OSError) as error:
+    except (FaceCRError, OSError, MemoryError) as error:
         from facecr_app import terminal
 
-        terminal.complain(str(error))
+        terminal.complain(NO_MEMORY if isinstance(error, MemoryError) else str(error))
         sys.exit(2)
 
 

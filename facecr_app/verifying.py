@@ -9,6 +9,7 @@ from facecr_core.data import Dataset, load_dataset, read_image, read_path
 from facecr_core.errors import DatasetError, FaceCRError
 from facecr_core.evaluation.given import read_split_path
 from facecr_core.evaluation.local import execute
+from facecr_core.evaluation.workers import started
 from facecr_core.formats.result import Result
 from facecr_core.formats.study import Stored, Study, results_of, unchecked, with_results
 from facecr_core.reporting.phrases import dataset_title
@@ -35,8 +36,8 @@ def verify_all(sent: Stored, datasets: list[str], splits: list[Path], picture: P
             marked.append(unchecked(result))
             said.append(("unchecked", f"{name}Cannot be checked. {error}"))
             continue
-        with terminal.progress_bar(f"{name}running it again") as progress:
-            fresh = execute(experiment, jobs=jobs, progress=progress)
+        with terminal.progress_bar(f"{name}running it again") as progress, started(jobs) as workers:
+            fresh = execute(experiment, workers, progress)
         verdict = compare(result, fresh)
         if verdict.has_other_figures:
             terminal.say(f"{name}Measured here", "bold")

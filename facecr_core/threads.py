@@ -6,7 +6,7 @@ than on one thread. One thread also rounds alike in serial and parallel runs.
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from threading import Lock
 
@@ -22,6 +22,12 @@ def _pools() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (the controller knows only libraries that are loaded)
 
     return ThreadpoolController()
+
+
+def at_most(threads: int) -> AbstractContextManager:
+    """For large problems too, in a process that shares the cores with others."""
+    blas = _pools().select(user_api="blas")
+    return blas.limit(limits=min([threads, *(pool["num_threads"] for pool in blas.info())]))
 
 
 @contextmanager

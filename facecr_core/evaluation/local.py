@@ -1,7 +1,7 @@
 """Run a spec that its user trusts. Only this module opens the paths and imports the code that a spec names."""
 
 import runpy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -12,24 +12,28 @@ from sklearn.base import clone
 from facecr_core.data import Dataset, load_dataset, read_image
 from facecr_core.errors import FaceCRError, SpecError
 from facecr_core.evaluation.background import background_control
-from facecr_core.evaluation.experiment import Experiment
+from facecr_core.evaluation.cluster import on_cluster
+from facecr_core.evaluation.experiment import Experiment, Task
 from facecr_core.evaluation.given import parts_of, read_split_path
 from facecr_core.evaluation.journal import Journal
+from facecr_core.evaluation.parallel import spread
+from facecr_core.evaluation.plan import Job, JobRunner, planned
 from facecr_core.evaluation.predictions import read_predictions
-from facecr_core.evaluation.runner import STORE_BYTES, run_cells
 from facecr_core.evaluation.spec import Spec
 from facecr_core.evaluation.spec_file import spec_from_toml
 from facecr_core.evaluation.study_spec import StudySpec, is_study, specs_of
 from facecr_core.evaluation.summary import summarise
+from facecr_core.evaluation.workers import Worker, started
 from facecr_core.fitting.store import Store
 from facecr_core.formats.methods import MethodSpec
 from facecr_core.formats.model import PRIVATE, validated
 from facecr_core.formats.protocol import PICTURES
-from facecr_core.formats.result import Result
+from facecr_core.formats.result import Cell, Result
 from facecr_core.formats.spec import PROTOCOL_AXES, FrozenSpec
 from facecr_core.formats.study import Study
 
 Progress = Callable[[int, int], None]  # cells finished, cells in all
+Helpers = Sequence[Worker] | str  # local workers, or the address of a Dask scheduler
 
 
 def load_spec(path: str | Path) -> Spec | StudySpec:
@@ -71,13 +75,15 @@ def run(
 
     `dataset` stands in for the one that a spec names. `estimators` adds scikit-learn-style estimators, by name.
     """
-    if not isinstance(spec, StudySpec) and (isinstance(spec, FrozenSpec) or not is_study(spec)):
-        return execute(prepare(spec, dataset, estimators), jobs=jobs, scheduler=scheduler, progress=progress)
-    if dataset is not None:
+    if isinstance(spec, Mapping) and is_study(spec):
+        spec = validated(StudySpec, dict(spec))
+    if isinstance(spec, StudySpec) and dataset is not None:
         raise SpecError("A study names its own datasets, so it takes no other.")
-    study = spec if isinstance(spec, StudySpec) else validated(StudySpec, dict(spec))
-    results = execute_all(prepare_all(study.specs, estimators), jobs=jobs, scheduler=scheduler, progress=progress)
-    return Study(title=study.title, results=results)
+    with started(1 if scheduler else jobs) as workers:
+        if isinstance(spec, StudySpec):
+            results = execute_all(prepare_all(spec.specs, estimators), scheduler or workers, progress)
+            return Study(title=spec.title, results=results)
+        return execute(prepare(spec, dataset, estimators), scheduler or workers, progress)
 
 
 def prepare_all(specs: Sequence[Spec], estimators: Mapping[str, Any] | None = None) -> list[Experiment]:
@@ -93,27 +99,6 @@ def prepare_all(specs: Sequence[Spec], estimators: Mapping[str, Any] | None = No
         except FaceCRError as error:
             raise type(error)(f"{spec.name}: {error}" if len(specs) > 1 else error) from None
     return experiments
-
-
-def execute_all(
-    experiments: Sequence[Experiment],
-    *,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-    journals: Sequence[Journal] = (),
-) -> list[Result]:
-    """One after another, with one count of progress."""
-    counts, results = [len(experiment.tasks()) for experiment in experiments], []
-    for index, experiment in enumerate(experiments):
-
-        def report(done: int, total: int, before: int = sum(counts[:index])) -> None:
-            if progress:
-                progress(before + done, sum(counts))
-
-        journal = journals[index] if journals else None
-        results.append(execute(experiment, jobs=jobs, scheduler=scheduler, progress=report, journal=journal))
-    return results
 
 
 def prepare(
@@ -185,34 +170,43 @@ def bind(spec: Spec, dataset: Dataset | None = None) -> Experiment:
     return Experiment(spec, dataset, own_picture, given=given)
 
 
-def execute(
-    experiment: Experiment,
-    *,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-    journal: Journal | None = None,
-) -> Result:
-    """Run whatever `journal` does not hold yet."""
-    experiment.check_splits()  # before any work, and once for all workers
-    store = Store(STORE_BYTES)
-    tasks, cells = experiment.tasks(), journal.read() if journal else []
-    finished = {(cell.method, cell.point, cell.repeat) for cell in cells}
-    waiting = [task for task in tasks if task not in finished]
-    if jobs == 1 and not scheduler:
-        arriving = run_cells(experiment, waiting, store)
-    else:
-        from facecr_core.evaluation.parallel import spread
+def execute(experiment: Experiment, helpers: Helpers = (), progress: Progress | None = None) -> Result:
+    return execute_all([experiment], helpers, progress)[0]
 
-        arriving = spread(experiment, waiting, jobs, scheduler)
+
+def execute_all(
+    experiments: Sequence[Experiment],
+    helpers: Helpers = (),
+    progress: Progress | None = None,
+    journals: Sequence[Journal] = (),
+) -> list[Result]:
+    """Run whatever the experiments' `journals` do not hold yet, with one count of progress."""
+    cells = [journal.read() for journal in journals] or [[] for _ in experiments]
+    jobs = planned(experiments, map(_waiting, experiments, cells))
+    kept = sum(map(len, cells))
     progress = progress or (lambda done, total: None)
-    progress(len(cells), len(tasks))
-    for cell in arriving:
-        cells.append(cell)
-        if journal:
-            journal.add(cell)
-        progress(len(cells), len(tasks))
-    return summarise(experiment, cells, background_control(experiment, store))
+    progress(kept, kept + len(jobs))
+    controls = [background_control(experiment, Store(0)) for experiment in experiments]  # while workers start
+    for done, (job, cell) in enumerate(_finished(experiments, jobs, helpers), kept + 1):
+        cells[job.experiment].append(cell)
+        if journals:
+            journals[job.experiment].add(cell)
+        progress(done, kept + len(jobs))
+    return list(map(summarise, experiments, cells, controls))
+
+
+def _waiting(experiment: Experiment, cells: list[Cell]) -> list[Task]:
+    finished = {(cell.method, cell.point, cell.repeat) for cell in cells}
+    return [task for task in experiment.tasks() if task not in finished]
+
+
+def _finished(experiments: Sequence[Experiment], jobs: list[Job], helpers: Helpers) -> Iterator[tuple[Job, Cell]]:
+    if isinstance(helpers, str):
+        return on_cluster(experiments, jobs, helpers)
+    if helpers:
+        return spread(experiments, jobs, helpers)
+    run_job = JobRunner()
+    return ((job, run_job(experiments[job.experiment], job)) for job in jobs)
 
 
 def _factory(method: MethodSpec) -> Callable[..., Any]:

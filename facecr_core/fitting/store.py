@@ -51,6 +51,7 @@ class Store:
         self._large: OrderedDict[Hashable, int] = OrderedDict()
         self._small_bytes = 0
         self._holders: Counter[int] = Counter()
+        self._wanted: set[Hashable] = set()  # since the last `drop_unused`
         self._lock = Lock()
 
     def __len__(self) -> int:
@@ -65,6 +66,7 @@ class Store:
             if key not in self._entries:
                 return None
             (self._small if key in self._small else self._large).move_to_end(key)
+            self._wanted.add(key)
             return self._entries[key][0]
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -84,7 +86,16 @@ class Store:
             for key in [key for key in self._entries if isinstance(key, tuple) and key[0] == owner]:
                 self._drop(key)
 
+    def drop_unused(self, spare: int) -> None:
+        """Drop what has not been asked for since the last call, oldest first, until `spare` bytes are left."""
+        with self._lock:
+            for key in [key for key in (*self._large, *self._small) if key not in self._wanted]:
+                if self.used > spare:
+                    self._drop(key)
+            self._wanted.clear()
+
     def _add(self, key: Hashable, value: object, arrays: dict[int, int], size: int) -> None:
+        self._wanted.add(key)
         self._entries[key] = value, arrays
         if size <= SMALL_BYTES:
             self._small[key] = size
@@ -100,6 +111,7 @@ class Store:
     def _drop(self, key: Hashable) -> None:
         self._small_bytes -= self._small.pop(key, 0)
         self._large.pop(key, None)
+        self._wanted.discard(key)
         self.used -= ENTRY_BYTES
         for block, size in self._entries.pop(key)[1].items():
             self._holders[block] -= 1
