@@ -156,10 +156,10 @@ def reproduce(
     """Regenerate the papers' tables, printed beside measured."""
     from facecr_app import terminal
     from facecr_core.data import load_dataset
-    from facecr_core.data.known_sets import SET_TITLES, FaceSet
     from facecr_core.evaluation import local
     from facecr_core.evaluation.experiment import Experiment
     from facecr_core.files import write_atomically
+    from facecr_core.known_sets import SET_TITLES, FaceSet
     from facecr_core.papers import printed, record
     from facecr_core.papers.whole_sets import what_is_missing, whole_set
 

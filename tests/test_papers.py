@@ -11,10 +11,10 @@ from sklearn.preprocessing import normalize
 from facecr_app.ui.resources import Server
 from facecr_core import METHODS, SpecError, load_dataset, run
 from facecr_core.classifiers.collaborative import CRC
-from facecr_core.data.known_sets import FINGERPRINTS
 from facecr_core.evaluation.cost import estimate
 from facecr_core.evaluation.local import execute, prepare
 from facecr_core.fitting.store import Store
+from facecr_core.known_sets import FINGERPRINTS
 from facecr_core.papers import check, grading
 from facecr_core.papers.findings import findings, headline_table
 from facecr_core.papers.grading import Grade

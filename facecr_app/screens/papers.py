@@ -11,7 +11,7 @@ from facecr_app.ui import controls, datasets, running, show
 from facecr_app.ui.datasets import Faces
 from facecr_app.ui.resources import on_worker, server
 from facecr_app.ui.results import headline
-from facecr_core.data.known_sets import SET_TITLES
+from facecr_core.known_sets import SET_TITLES
 from facecr_core.papers import check, grading, testing_kernel
 from facecr_core.papers.findings import OURS, findings
 from facecr_core.papers.presets import PRESETS

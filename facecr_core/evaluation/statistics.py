@@ -2,15 +2,13 @@
 
 A person's images succeed and fail together, and random splits test the same people again and again. So counts
 are pooled by person over all repeats: more repeats average out the luck of the split, but add no people.
-Every function takes tables of shape (repeats, people).
+Every function takes tables of shape (repeats, people). SciPy is imported late: exporting a result needs none.
 """
 
 from fractions import Fraction
 from math import ceil, lcm
 
 import numpy as np
-from scipy.fft import irfft, next_fast_len, rfftfreq
-from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
 from facecr_core.formats.result import ALPHA
 
@@ -51,6 +49,8 @@ def _variances(values: np.ndarray, counts: np.ndarray, methods: int) -> tuple[fl
 
 def accuracy_interval(right: np.ndarray, counts: np.ndarray) -> Interval:
     """Clopper–Pearson's 95% interval on an effective number of images (Korn & Graubard, 1998)."""
+    from scipy.special import betaincinv, ndtri, stdtrit
+
     rate = right.sum() / counts.sum()
     sizes = counts.sum(axis=0) / np.maximum(np.count_nonzero(counts, axis=0), 1)
     people, images = np.count_nonzero(sizes), sizes.sum()
@@ -83,6 +83,8 @@ def _signed_sums(sizes: np.ndarray) -> np.ndarray:
 
 def _chances(steps: np.ndarray) -> np.ndarray:
     """The chance that these whole numbers, with random signs, add up to 0, 1, 2 and so on."""
+    from scipy.fft import irfft, next_fast_len, rfftfreq
+
     reach = int(min(steps.sum(), REACH * np.linalg.norm(steps)))
     length = next_fast_len(2 * reach + 1, real=True)
     angles = 2 * np.pi * rfftfreq(length)
@@ -123,6 +125,8 @@ def paired_p(differences: np.ndarray, counts: np.ndarray) -> float:
     It is the sign-flip test over people, or a t test over people that also allows for whole repeats favouring one
     method or the other, whichever is the more cautious.
     """
+    from scipy.special import stdtr
+
     p = sign_flip_p(differences.sum(axis=0))
     by_people, by_repeats = _variances(differences, counts, methods=2)
     if by_repeats > 1e-18:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from facecr_core.data import Dataset
-from facecr_core.data.known_sets import SET_TITLES, FaceSet
 from facecr_core.evaluation.spec import Spec
 from facecr_core.formats.model import validated
+from facecr_core.known_sets import SET_TITLES, FaceSet
 
 DETAIL_FIRST = "Detail before resizing"
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from facecr_core import __version__
 from facecr_core.data.dataset import Dataset
-from facecr_core.data.known_sets import FaceSet
 from facecr_core.evaluation.experiment import Experiment
 from facecr_core.evaluation.runner import STORE_BYTES
 from facecr_core.evaluation.spec import Spec
@@ -14,6 +13,7 @@ from facecr_core.fitting.store import Store
 from facecr_core.formats.model import Model
 from facecr_core.formats.result import Result
 from facecr_core.formats.spec import Point
+from facecr_core.known_sets import FaceSet
 from facecr_core.papers.presets import PRESETS
 from facecr_core.papers.printed import TABLES, ZHANG, Column, PrintedTable
 from facecr_core.papers.testing_kernel import GAMMAS, Scores, literal_scores

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facecr_core.data import Dataset
-from facecr_core.data.known_sets import SET_TITLES, FaceSet
+from facecr_core.known_sets import SET_TITLES, FaceSet
 from facecr_core.papers.presets import face_set_of
 from facecr_core.reporting.phrases import listing
 

@@ -1,10 +1,10 @@
 """Numbers, settings and lists as plain text."""
 
-from facecr_core.data.known_sets import FINGERPRINTS, OTHER_FINGERPRINTS, SET_TITLES
 from facecr_core.formats.addresses import parameter_of
 from facecr_core.formats.protocol import PERSON
 from facecr_core.formats.result import Result
 from facecr_core.formats.spec import FrozenSpec, Point
+from facecr_core.known_sets import FINGERPRINTS, OTHER_FINGERPRINTS, SET_TITLES
 from facecr_core.titles import parameter_title, qualifier_title, show_value
 
 _PROTOCOL_AXES = {"level": "Damage", "train_per_person": "Training images per person", "size": "Image size"}
