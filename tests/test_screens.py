@@ -1,5 +1,6 @@
 """Every screen through Streamlit's AppTest, on ORL and on awkward datasets."""
 
+import gc
 import html
 import re
 import weakref
@@ -149,12 +150,12 @@ def test_a_visitors_faces_and_models_go_when_they_do(small, zipped):
     assert "80 images of 8 people" in words(app)
     assert errors(app.switch_page(PAGES["Compare"][0]).run()) == [] and shared(app).sizes.people == 8
     host = resources.server()
-    (guest,) = [each for each in host.holders if getattr(each, "uploads", None)]
+    guest = host.visitors[app.session_state[resources.VISITOR]]
     faces, entries = weakref.ref(next(iter(guest.uploads.values())).dataset), len(host.store)
-    resources._farewell((host, guest))
-    host.worker.submit(int).result()
+    host.farewell(guest)
+    gc.collect()
     assert faces() is None and len(host.store) < entries
-    assert "your upload was released" in words(app.run())
+    assert "upload has been removed" in words(app.run())
 
 
 def test_review_finds_an_offered_dataset_and_refuses_a_cut_link(folder):
@@ -212,8 +213,6 @@ def test_published_splits_in_the_app_and_its_link(orl):
     app.file_uploader[0].set_value(lists).run()
     sent = shared(app)
     assert (sent.sizes.train, sent.spec.repeats, sent.spec.split.files) == (80, 1, "own")
-    for guest in resources.server().holders:  # AppTest gives every app the same session
-        getattr(guest, "splits", {}).clear()
     review = open_screen("Review")
     review.query_params["r"] = make_link(sent, "http://x").partition("=")[2]
     assert "give the sender's 1 file of published splits for ORL" in words(review.run())

@@ -9,9 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from facecr_app.ui import methods, show
 from facecr_app.ui.parameters import parameter
-from facecr_app.ui.resources import on_worker, server
+from facecr_app.ui.resources import needs_of, on_worker, server
 from facecr_core.errors import SpecError
-from facecr_core.evaluation.cost import estimate, require_within
 from facecr_core.evaluation.experiment import Experiment
 from facecr_core.evaluation.explanation import explain
 from facecr_core.formats.addresses import Entry
@@ -167,8 +166,7 @@ def pictures(experiment: Experiment, places: list[DeltaGenerator]) -> None:
     face = experiment.test_image(trial, 0)
     with places[0]:
         show.pictures([Picture("", face)], SIDE)
-    require_within(estimate(experiment), server().run_limit())
-    found = on_worker(lambda: explain(experiment, method, trial, face, store))
+    found = on_worker(lambda: explain(experiment, method, trial, face, store), needs=needs_of(experiment))
     ran = list(found.steps)
     for place, entry in zip(places[1:], method.entries, strict=True):
         with place:

@@ -1,13 +1,14 @@
 """The panels of the Inspect screen."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from facecr_app.charts.model import GREY, ORANGE, Axis, Chart, Look, Series, categories, looks
 from facecr_app.ui import controls, methods, show, uploads
-from facecr_app.ui.resources import on_worker, server
-from facecr_core.evaluation.cost import estimate, require_within
+from facecr_app.ui.resources import needs_of, on_worker, server
 from facecr_core.evaluation.experiment import Experiment
 from facecr_core.evaluation.explanation import STRANGERS_ACCEPTED, Explanation, explain, stranger_threshold
 from facecr_core.evaluation.spec import Spec
@@ -54,14 +55,14 @@ def choose_face(experiment: Experiment, column: DeltaGenerator) -> tuple[np.ndar
 
 def explanation(experiment: Experiment, face: np.ndarray, truth: str | None, dims: int) -> None:
     method, trial, store = experiment.spec.methods[0], experiment.trials({}, 0)[0], server().store
-    require_within(estimate(experiment), server().run_limit())
+    work = partial(on_worker, needs=needs_of(experiment))
     ((title, look),) = looks([experiment.spec]).items()
     coders = validated(Spec, {"methods": [methods.entry(name, dims) for name in ("crc_rls", "src")]}).methods
     pair = {each.name or "": method if each.name == method.name else each for each in coders}
     with st.spinner("Fitting…"):
-        found = on_worker(lambda: explain(experiment, method, trial, face, store))
-        threshold = on_worker(lambda: stranger_threshold(experiment, method, trial, store))
-        codes = on_worker(lambda: {name: explain(experiment, each, trial, face, store) for name, each in pair.items()})
+        found = work(lambda: explain(experiment, method, trial, face, store))
+        threshold = work(lambda: stranger_threshold(experiment, method, trial, store))
+        codes = work(lambda: {name: explain(experiment, each, trial, face, store) for name, each in pair.items()})
     _decision(found, title, threshold, truth)
 
     st.subheader("Step by step", anchor=False)

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from facecr_app.charts.model import GREY, Axis, Chart, Look, Series
 from facecr_app.ui import controls, datasets, running, show
 from facecr_app.ui.datasets import Faces
-from facecr_app.ui.resources import on_worker, server
+from facecr_app.ui.resources import needs_of, on_worker, server
 from facecr_app.ui.results import headline
 from facecr_core.known_sets import SET_TITLES
 from facecr_core.papers import check, grading, testing_kernel
@@ -46,7 +46,8 @@ def measurements(faces: Faces, top: DeltaGenerator) -> tuple[Record, set[str]]:
         result = running.run(experiment, name, preview=False)
         if not result.complete:
             break
-        record = record.with_preset(name, result, on_worker(partial(literal_figures, name, experiment, server().store)))
+        literal = on_worker(partial(literal_figures, name, experiment, server().store), needs=needs_of(experiment))
+        record = record.with_preset(name, result, literal)
         live.add(name)
         title.empty()
     return record, live

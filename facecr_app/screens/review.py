@@ -7,9 +7,9 @@ import streamlit as st
 
 from facecr_app.markup import Tone
 from facecr_app.ui import datasets, results, running, show, studies, uploads
-from facecr_app.ui.resources import on_worker, server, visitor
+from facecr_app.ui.resources import needs_of, on_worker, visitor
 from facecr_core.errors import FaceCRError, LinkError, SplitsNeededError
-from facecr_core.evaluation.cost import estimate, require_within
+from facecr_core.evaluation.cost import estimate
 from facecr_core.evaluation.experiment import Experiment
 from facecr_core.formats.result import Result
 from facecr_core.formats.study import Stored, Study, results_of, unchecked, with_results
@@ -155,7 +155,7 @@ def _experiments(sent: Stored, banners: list) -> dict[int, Experiment]:
             if result.picture_digest and picture is None:
                 continue
             experiment = rerun_of(result, faces.dataset, picture, faces.owner(picture), list(guest.splits.values()))
-            require_within(estimate(experiment), server().run_limit())
+            needs_of(experiment)
             found[index] = experiment
         except FaceCRError as error:
             no_splits = no_splits or isinstance(error, SplitsNeededError)

@@ -1,23 +1,27 @@
 """The datasets on offer, and the one that a visitor has chosen."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from threading import Event
+from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
 from facecr_app.ui import show
-from facecr_app.ui.resources import on_worker, server, settings, visitor
+from facecr_app.ui.resources import LIGHT, on_worker, reserved, server, settings, visitor
 from facecr_app.ui.visitors import Upload
-from facecr_core.data import Dataset, DatasetError, load_dataset
+from facecr_core.data import Dataset, DatasetError, Source, load_dataset
 from facecr_core.evaluation.experiment import Experiment
 from facecr_core.evaluation.given import parts_of
 from facecr_core.evaluation.spec import Spec
+from facecr_core.fitting.store import arrays_in
 from facecr_core.formats.model import PRIVATE, validated
 from facecr_core.formats.protocol import PICTURES
 from facecr_core.formats.result import Result
 from facecr_core.reporting.verification import as_sent, is_data_of
 
+T = TypeVar("T")
 BUNDLED, OFFERED = "orl", "offered:"  # an upload goes by its id
 CHOICE, PICKER = "dataset", "dataset-picker"
 OCCLUDER = "occluder"
@@ -87,12 +91,12 @@ def _bundled() -> Dataset:
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the faces…")
 def _load(path: Path) -> Dataset:
+    host = server()
     try:
-        dataset = server().worker.submit(load_dataset, path).result()
+        with host.account.reserve(host.reading_bytes(0), int, firm=True, or_less=True):
+            return host.threads.submit(host.covered, partial(load_dataset, path), Event()).result()
     except DatasetError as error:
         raise DatasetError(str(error).replace(str(path.parent), "")) from None
-    server().holders.add(dataset)
-    return dataset
 
 
 @st.cache_resource(max_entries=1000, show_spinner=False)
@@ -128,13 +132,19 @@ def picker() -> Faces:
     names = titles()
     if (choice := st.session_state.get(CHOICE, BUNDLED)) not in names:
         if not choice.startswith(OFFERED):
-            show.notice("The connection dropped, so your upload was released. Upload it again to go on.", "warning")
+            show.notice("That upload has been removed. Upload it again to go on.", "warning")
         choose(choice := BUNDLED)
     st.session_state[PICKER] = choice
     st.sidebar.selectbox(
         "Faces", names, format_func=names.__getitem__, key=PICKER, on_change=lambda: choose(st.session_state[PICKER])
     )
     return faces_of(choice)
+
+
+def from_source(source: Source, job: Callable[[], T]) -> T:
+    """Run a job that makes a dataset of `source`, which may take a copy of its pixels."""
+    with reserved(sum(arrays_in(source).values()) + LIGHT):
+        return on_worker(job)
 
 
 def of_result(sent: Result) -> Faces | None:
@@ -144,10 +154,10 @@ def of_result(sent: Result) -> Faces | None:
             return faces
         upload = faces.upload
         may_differ = upload and (upload.reading != sent.spec.reading or not sent.faces_digest)
-        if upload and may_differ and (other := on_worker(partial(as_sent, sent, upload.source))):
+        if upload and may_differ and (other := from_source(upload.source, partial(as_sent, sent, upload.source))):
             return faces._replace(dataset=other)
     draft = visitor().draft  # the sender's options may say who is who
-    if draft and (other := on_worker(partial(as_sent, sent, draft.source))):
+    if draft and (other := from_source(draft.source, partial(as_sent, sent, draft.source))):
         return Faces(draft.id, other, Upload(draft.name, draft.source, other, draft.source.tables, id=draft.id))
     digests = sent.fingerprint, sent.faces_digest
     return next((faces_of(key) for key, path in _offered().items() if _is_data(path, digests, sent)), None)
@@ -156,12 +166,12 @@ def of_result(sent: Result) -> Faces | None:
 def reread(upload: Upload, **reading: Any) -> None:
     """Make an upload's dataset again from the same files, under another reading."""
     if (reading, upload.source.tables) != (upload.reading, upload.tables):
-        upload.dataset, upload.reading = on_worker(lambda: upload.source.dataset(**reading)), reading
+        upload.dataset, upload.reading = from_source(upload.source, partial(upload.source.dataset, **reading)), reading
         upload.tables = upload.source.tables
-        server().release(upload.id)
+        server().store.release(upload.id)
         st.rerun()
 
 
 def remove(upload: str) -> None:
-    server().forget(visitor(), upload)
+    server().remove(visitor(), upload)
     choose(next(reversed(visitor().uploads), BUNDLED))

@@ -37,15 +37,18 @@ def own_method(experiment: Experiment, result: Result) -> None:
 
 def _downloads(experiment: Experiment) -> None:
     host = server()
-    if handout_bytes(experiment) > host.free_bytes():
-        show.notice("This split is too large to download here. Export its spec and use `facecr split`.", "warning")
+    if (needs := handout_bytes(experiment)) > host.account.limit(firm=True):
+        show.notice(
+            "This split is too large to download here. Lower the repeats, or export its spec and use `facecr split`.",
+            "warning",
+        )
         return
     with st.container(horizontal=True):
         for suffix, write in HANDOUTS.items():
             if suffix == ".zip" and experiment.dataset.vectors is not None:
                 continue
             label = "Download the split" if suffix == ".zip" else f"As one {suffix}"
-            job = download_job(partial(write, store=host.store), experiment)
+            job = download_job(partial(write, store=host.store), experiment, needs)
             st.download_button(label, job, f"facecr-split{suffix}", on_click="ignore", icon=":material/download:")
 
 

@@ -1,121 +1,154 @@
-"""What the server holds: one store and one worker for everybody, and its visitors."""
+"""How a screen reaches the server: its visitor, and heavy work under a reservation of memory."""
 
-import ctypes
-import gc
-import sys
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import partial
+from threading import Event
 from time import monotonic
 from typing import TypeVar
-from weakref import WeakSet
 
 import streamlit as st
 
+from facecr_app.account import Reservation
 from facecr_app.settings import Settings, read_settings
+from facecr_app.ui import internals, show
+from facecr_app.ui.server import Server
 from facecr_app.ui.visitors import Visitor
-from facecr_core.data import Dataset
-from facecr_core.evaluation.cost import MB
+from facecr_core.evaluation.cost import MB, estimate, require_within
 from facecr_core.evaluation.experiment import Experiment
-from facecr_core.fitting.store import Store, arrays_in
 from facecr_core.steps.base import Cost
 
 T = TypeVar("T")
-IDLE_MB = 260  # the interpreter and its libraries
-STORE_SHARE = 0.25  # of the memory beyond that
-LARGE_JOB_SECONDS = 0.3
+LIGHT = 30 * MB  # for work that names no figure
+VISITOR = "visitor"
+BUSY = "The server is busy with other visitors' work. Yours is in the queue, and starts by itself."
+PATIENCE = 0.5  # seconds before waiting is worth a word
+
+_script: ContextVar[ExitStack] = ContextVar("script")
+_reserved: ContextVar[Reservation | None] = ContextVar("reserved", default=None)
 
 
 def settings() -> Settings:
-    return read_settings(st.secrets.to_dict() if st.secrets.load_if_toml_exists() else None)
-
-
-class Server:
-    def __init__(self) -> None:
-        self.store = Store(int(STORE_SHARE * (settings().memory_mb - IDLE_MB) * MB))
-        # Heavy work takes turns on one thread, so its memory never adds up, however many visitors there are.
-        self.worker = ThreadPoolExecutor(1, "facecr-worker")
-        self.holders: WeakSet[Visitor | Dataset] = WeakSet()
-
-    def free_bytes(self) -> float:
-        """What is left for one run or one upload."""
-        held = sum(arrays_in(list(self.holders)).values())
-        return (settings().memory_mb - IDLE_MB) * MB - self.store.budget - held
-
-    def run_limit(self) -> Cost:
-        return Cost(self.free_bytes(), 60 * settings().run_minutes)
-
-    def forget(self, visitor: Visitor, upload: str) -> None:
-        visitor.uploads.pop(upload, None)
-        visitor.shown.clear()
-        self.release(upload)
-
-    def discard_draft(self, visitor: Visitor) -> None:
-        if visitor.draft:
-            self.forget(visitor, visitor.draft.id)
-        visitor.draft = None
-
-    def release(self, owner: str) -> None:
-        self.worker.submit(self._release, owner)  # queued, so it also covers a cell that is still running
-
-    def _release(self, owner: str) -> None:
-        self.store.release(owner)
-        gc.collect()  # an interrupted script leaves its variables in a cycle with its traceback
+    secrets = st.secrets.to_dict() if st.secrets.load_if_toml_exists() else None
+    return read_settings(secrets, st.get_option("server.address"))
 
 
 @st.cache_resource(show_spinner=False)
 def server() -> Server:
-    return Server()
-
-
-def _farewell(leaving: tuple[Server, Visitor]) -> None:
-    host, guest = leaving
-    host.discard_draft(guest)
-    guest.pictures.clear()
-    guest.shown.clear()
-    host.release(guest.id)
-    for upload in list(guest.uploads):
-        host.forget(guest, upload)
-
-
-@st.cache_resource(scope="session", on_release=_farewell, show_spinner=False)
-def _visit() -> tuple[Server, Visitor]:
-    guest = Visitor()
-    server().holders.add(guest)
-    return server(), guest
+    host = Server(settings())
+    internals.limit_uploads(host.limits.upload_bytes // MB)
+    internals.spare_memory_in_transit()
+    return host
 
 
 def visitor() -> Visitor:
-    return _visit()[1]
+    visitors = server().visitors
+    if not (guest := visitors.get(st.session_state.get(VISITOR, ""))):
+        guest = Visitor()
+        visitors[guest.key], st.session_state[VISITOR] = guest, guest.key
+    guest.seen = monotonic()
+    guest.sessions.add(internals.session_id())
+    return guest
 
 
-def download_job(job: Callable[[Experiment], T], experiment: Experiment) -> Callable[[], T]:
-    """A download button's callback, which runs `job` on the worker and keeps no faces alive."""
-    host, guest = _visit()
-    guest.shown[:] = [experiment]
-    return lambda: host.worker.submit(job, guest.shown[0]).result()
+@contextmanager
+def script() -> Iterator[None]:
+    """One run of a screen. However it ends, its reservations end, and its settings are kept for a reload."""
+    guest = visitor()
+    with ExitStack() as stack:
+        _script.set(stack)
+        try:
+            yield
+        finally:
+            guest.state, guest.changed = internals.lasting_state(), True
 
 
-def _tidily(job: Callable[[], T]) -> T:
-    """glibc keeps freed arrays in its heap, and after a large job those holes would count against the host's limit."""
-    start = monotonic()
-    try:
-        return job()
-    finally:
-        if sys.platform == "linux" and monotonic() - start > LARGE_JOB_SECONDS:
-            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+def run_limit() -> Cost:
+    return Cost(server().account.limit(), 60 * settings().run_minutes)
 
 
-def on_worker(job: Callable[[], T], waiting: Callable[[], object] | None = None) -> T:
-    """Run `job` on the worker, calling `waiting` now and then.
+def needs_of(experiment: Experiment) -> float:
+    """The memory for any one of its cells. Raises SpecError if the server cannot run it."""
+    cost = estimate(experiment)
+    if cost.bytes <= server().account.total:
+        server().make_room(lambda: cost.bytes <= run_limit().bytes)
+    require_within(cost, run_limit())
+    return cost.bytes
 
-    Streamlit can only interrupt a script where it draws, so waiting draws. A job that has not started when its
-    visitor changes a control is dropped, which is why dragging a slider piles nothing up.
+
+@contextmanager
+def reserved(needs: float, or_less: bool = False) -> Iterator[float]:
+    """Hold memory for a block of the script, queueing for it if need be. Work on the worker inside it needs no more.
+
+    This never gives way, so it gets only what leaves room for small work. Yields the bytes that it got.
     """
-    waiting = waiting or st.empty().empty
-    future = server().worker.submit(_tidily, job)
+    if outer := _reserved.get():
+        yield outer.bytes
+        return
+    place, start = st.empty(), monotonic()
+    with server().account.reserve(needs, lambda: _say_busy(place, start), True, or_less) as reservation:
+        token = _reserved.set(reservation)
+        try:
+            place.empty()
+            yield reservation.bytes
+        finally:
+            _reserved.reset(token)
+
+
+def reserve_for_script(needs: float) -> float:
+    """`reserved`, for as much of `needs` as there is, until the script ends."""
+    return _script.get().enter_context(reserved(needs, or_less=True))
+
+
+def on_worker(job: Callable[[], T], waiting: Callable[[], object] | None = None, needs: float = LIGHT) -> T:
+    """Run `job` with `needs` bytes reserved for it, calling `waiting` now and then while it runs.
+
+    When its visitor changes a control or leaves, it stops at its next checkpoint, which is why dragging a slider
+    piles nothing up. Outside a `reserved` block it may also be stopped and started again to let small work through.
+    """
+    host, guest, stop, working = server(), visitor(), Event(), Event()
+    is_covered = bool(_reserved.get())
+
+    def work() -> T:
+        with guest.turn:  # a stopped script's job may still be using the same upload
+            if is_covered:
+                working.set()
+                return host.covered(job, stop)
+            return host.work(job, needs, stop, lambda granted: working.set() if granted else working.clear())
+
+    place, start, future = st.empty(), monotonic(), host.threads.submit(work)
     try:
         while not wait([future], timeout=0.15).done:
-            waiting()
+            # Streamlit can only interrupt a script where it draws.
+            if not working.is_set():
+                _say_busy(place, start)
+                continue
+            place.empty()
+            start = monotonic()
+            if waiting:
+                waiting()
     finally:
-        future.cancel()
+        stop.set()
+        if is_covered:
+            wait([future])
+    place.empty()
     return future.result()
+
+
+def _say_busy(place: st.delta_generator.DeltaGenerator, since: float) -> None:
+    if monotonic() - since < PATIENCE:
+        place.empty()
+        return
+    with place:
+        show.notice(BUSY)
+
+
+def download_job(
+    job: Callable[[Experiment], bytes], experiment: Experiment, needs: float = LIGHT
+) -> Callable[[], bytes]:
+    """A download button's callback, which runs `job` under a reservation and keeps no faces alive."""
+    host, guest = server(), visitor()
+    guest.shown[:] = [experiment]
+    return lambda: host.download(partial(job, guest.shown[0]), needs)

@@ -25,8 +25,11 @@ Clicked = Callable[[MethodSpec, Point], None]  # a cell of a heat map
 
 def live(experiment: Experiment, *panels: Panel, above: Panel | None = None, clicked: Clicked | None = None) -> None:
     """State the protocol, run it, and show the result with a screen's own panels."""
-    show.text(protocol_sentence(experiment.spec, datasets.name_of(experiment)))
-    result = running.run(experiment)
+    with (protocol := st.empty()):
+        show.text(protocol_sentence(experiment.spec, datasets.name_of(experiment)))
+    experiment, result = running.so_far(experiment, running.run(experiment))
+    with protocol:  # a stopped run has fewer repeats
+        show.text(protocol_sentence(experiment.spec, datasets.name_of(experiment)))
     if result.rows:
         with area():
             figures(result, experiment=experiment, above=above, clicked=clicked)

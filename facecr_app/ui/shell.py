@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from facecr_app import markup
-from facecr_app.ui import datasets, show
+from facecr_app.ui import datasets, resources, returning, show
 from facecr_core import __version__
 from facecr_core.errors import FaceCRError
 
@@ -27,13 +27,19 @@ MENU = {
     },
     "Publish": {"Study": ("pages/Study.py", "table_chart"), "Review": ("pages/Review.py", "link")},
 }
+# Drawn here, because browsers would fetch a Material icon from Google.
+ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="7" fill="#1F66A8"/>'
+    '<path d="M11 11v3M21 11v3M10 20q6 6 12 0" fill="none" stroke="#fff" stroke-width="3" stroke-linecap="round"/>'
+    "</svg>"
+)
 PAGES = {name: page for group in MENU.values() for name, page in group.items()}
 
 
 @contextmanager
 def screen(title: str, purpose: str) -> Iterator[None]:
     """Draw the navigation and heading, and turn any error of the body into a message."""
-    st.set_page_config(f"{title} · FaceCR", ":material/face:", layout="wide")
+    st.set_page_config(f"{title} · FaceCR", ICON, layout="wide")
     st.html(markup.STYLE)
     with st.sidebar:
         st.header("FaceCR", anchor=False, help=f"Version {__version__}")
@@ -45,7 +51,8 @@ def screen(title: str, purpose: str) -> Iterator[None]:
     with st.container(gap=None):
         st.title(title, anchor=False)
         show.quiet(purpose)
-    with guarded():
+    with guarded(), resources.script():
+        returning.recognise()
         yield
 
 

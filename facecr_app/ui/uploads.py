@@ -1,57 +1,93 @@
 """Taking files from a visitor without keeping them."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 import streamlit as st
 from pydantic import NonNegativeInt, TypeAdapter
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from facecr_app.ui import datasets, show
-from facecr_app.ui.resources import on_worker, server, settings, visitor
+from facecr_app.ui import datasets, internals, returning, show
+from facecr_app.ui.resources import LIGHT, on_worker, reserve_for_script, server, settings, visitor
+from facecr_app.ui.server import READING
 from facecr_app.ui.visitors import Draft, Upload
 from facecr_core.data import LIMITS, ChoiceError, DatasetError, Source, read_files, read_image
 from facecr_core.data.arrays.csv_rows import HEAD_BYTES, holds_samples
 from facecr_core.data.labels.table import TEXT_SUFFIXES, is_table
-from facecr_core.data.limits import LONGEST_TEXT
+from facecr_core.data.limits import LONGEST_TEXT, LimitError, Limits
 from facecr_core.data.sources.names import clean_path, suffix
 from facecr_core.errors import FaceCRError
 from facecr_core.evaluation.cost import MB
 from facecr_core.evaluation.given import read_split_files
 from facecr_core.fitting.store import arrays_in
 from facecr_core.reporting.phrases import counted
+from facecr_core.stopping import checkpoint
 
 RESULT_MB = 10
 MOST_SPLITS = 12
+PICTURE_BYTES = 5 * LIMITS.pixels_per_image  # decoded in colour, then in grey
+ARRAY_COPIES = 2  # that reading an array file may hold at once
+OTHERS_BYTES = 20 * MB  # from which other visitors are the reason for a refusal
 Files = list[tuple[str, bytes]]
 BUNDLER = Path(__file__).with_name("bundle.js").read_text("utf-8")
 BUNDLE_INDEX = TypeAdapter(list[tuple[str, NonNegativeInt]])
 
 
 class Uploader:
-    """A file uploader that empties itself. `files` is what has just arrived; call `finish` when it is dealt with."""
+    """A file uploader that empties itself. `files` is what has just arrived; call `finish` when it is dealt with.
 
-    def __init__(self, label: str, key: str, **options: Any) -> None:
+    Files wait outside memory until what `needs` asks for their size is reserved, which it stays until `finish`.
+    """
+
+    def __init__(
+        self, label: str, key: str, needs: Callable[[int], float] = lambda size: LIGHT + 15 * size, **options: Any
+    ) -> None:
         self._key = key
         turn, fault = st.session_state.get(key, (0, ""))
-        arrived = st.file_uploader(label, key=f"{key}-{turn}", **options)
+        most = int(min(options.pop("max_upload_size", inf), server().limits.upload_bytes // MB))
+        arrived = st.file_uploader(label, key=f"{key}-{turn}", max_upload_size=most, **options)
         self._arrived = arrived if isinstance(arrived, list) else [arrived] if arrived else []
-        self.files: Files = [(file.name, file.getvalue()) for file in self._arrived]
-        if (most := options.get("max_upload_size")) and any(len(data) > most * MB for _, data in self.files):
-            self.finish(f"The file is over the limit of {most} MB.")
-        if fault and not self.files:
+        self.files: Files = []
+        self.room = 0.0  # what is reserved, beside the files
+        if self._arrived:
+            self._take(most, needs)
+        elif fault:
             show.notice(fault, "error")
             st.session_state[key] = turn, ""
 
+    def _take(self, most: int, needs: Callable[[int], float]) -> None:
+        host, waiting = server(), internals.arrived(self._arrived)
+        if (size := sum(each.size for each in waiting)) > most * MB:
+            self.finish(f"The upload is over the limit of {most} MB.")
+        host.make_room(lambda: host.account.limit(firm=True) >= size + LIGHT)
+        self.room = reserve_for_script(needs(size)) - size
+        if self.room < min(LIGHT, size):
+            self.finish(_no_room())
+        self.files = [(file.name, each.read()) for file, each in zip(self._arrived, waiting, strict=False)]
+
     def finish(self, fault: object = "") -> NoReturn:
-        """Streamlit would keep the bytes until the visitor has long gone, even after the widget has."""
-        if (context := get_script_run_ctx()) and (remove := getattr(context.uploaded_file_mgr, "remove_file", None)):
-            for file in self._arrived:
-                remove(context.session_id, file.file_id)
+        internals.discard(self._arrived)
+        self.files.clear()  # the script's variables outlive it
         st.session_state[self._key] = st.session_state.get(self._key, (0, ""))[0] + 1, str(fault)
         st.rerun()
+
+
+def _no_room() -> str:
+    own = [(upload.source, upload.dataset) for upload in visitor().uploads.values()]
+    if server().account.held - sum(arrays_in(own).values()) > OTHERS_BYTES:
+        return (
+            "The server is busy: other visitors' face sets leave too little memory for this one. Try again in a few "
+            "minutes, use fewer or smaller images, or run FaceCR on your own computer."
+        )
+    first = "Remove one of your other sets, use" if own else "Use"
+    return (
+        f"This server has too little memory for this set. {first} fewer or smaller images, or run FaceCR on your own "
+        "computer."
+    )
 
 
 def allowed() -> bool:
@@ -64,7 +100,9 @@ def picture(label: str, name: str) -> np.ndarray | None:
     """The visitor's picture of this name, once there is one."""
     if not allowed():
         return None
-    uploader = Uploader(label, f"upload-{name}", max_upload_size=LIMITS.image_bytes // MB)
+    uploader = Uploader(
+        label, f"upload-{name}", lambda size: size + PICTURE_BYTES, max_upload_size=LIMITS.image_bytes // MB
+    )
     for _, data in uploader.files:
         try:
             visitor().pictures[name] = on_worker(partial(read_image, data))
@@ -106,21 +144,23 @@ def dataset() -> None:
         return
     st.html(f"<script>{BUNDLER}</script>", unsafe_allow_javascript=True)
     left, right = st.container(key="dataset-drop").columns(2)
+    host, limits = server(), server().limits
     with left:
-        files = Uploader("An archive, a .mat, .npz or .csv file, or images", "upload-files", accept_multiple_files=True)
+        label = "An archive, a .mat, .npz or .csv file, or images"
+        files = Uploader(label, "upload-files", host.reading_bytes, accept_multiple_files=True)
     with right:
-        folder = Uploader("Or a whole folder", "upload-folder", accept_multiple_files="directory")
+        folder = Uploader("Or a whole folder", "upload-folder", host.reading_bytes, accept_multiple_files="directory")
     show.quiet(
-        "Files go to the computer that runs this app, and stay in its memory, for you alone, until you remove them "
-        "or close or reload this tab. Faces should be cropped roughly alike.",
-        f"Limits: {LIMITS.upload_bytes // MB} MB uploaded, {LIMITS.unpacked_bytes // MB:,} MB unpacked, "
-        f"{LIMITS.files:,} files, {LIMITS.pixels_per_image // 10**6} million pixels an image.",
+        "Files go to the computer that runs this app, and stay in its memory, for this tab alone, until you remove "
+        f"them. They are kept through a reload, and {returning.kept_for()}. Faces should be cropped roughly alike.",
+        f"Limits: {limits.upload_bytes // MB:,} MB uploaded, {limits.unpacked_bytes // MB:,} MB unpacked, "
+        f"{limits.files:,} files, {limits.pixels_per_image // 10**6} million pixels an image.",
     )
     for uploader in (files, folder):
         if uploader.files:
             try:
                 if (held := _awaiting_table(uploader.files)) is None:
-                    _take(_read(uploader.files))
+                    _take(_read(uploader.files, uploader.room))
                 else:
                     add_table(held, *uploader.files[0])
             except FaceCRError as error:
@@ -159,30 +199,48 @@ def unbundle(files: Files) -> list[tuple[str, bytes | memoryview]]:
     return found
 
 
-def _read(files: Files) -> Source:
-    bar, done = st.progress(0.0, "Reading the faces…"), [0.0]
+def _read(files: Files, room: float) -> Source:
+    """`room` is reserved. Sets whose visitors are away go only if this one proves not to fit beside them."""
+    host, bar, done = server(), st.progress(0.0, "Reading the faces…"), [0.0]
 
     def progress(finished: int, total: int) -> None:
+        checkpoint()
         done[0] = finished / max(total, 1)
 
-    room = server().free_bytes()
-    no_room = DatasetError(
-        f"This server has {max(room, 0) / MB:,.0f} MB of memory free, too little for this set. Remove one of "
-        "your other sets, use fewer or smaller images, try later, or run FaceCR on your own computer."
-    )
-    if sum(len(data) for _, data in files) > room:
-        raise no_room
-    source = on_worker(
-        lambda: read_files(unbundle(files), progress), lambda: bar.progress(done[0], "Reading the faces…")
-    )
-    if sum(arrays_in(source).values()) > 0.6 * room:  # the rest is for running experiments on it
-        raise no_room
-    return source
+    most = int(max(min(room - READING, host.room_for_faces()), 0))
+    arrays = min(host.limits.array_bytes, int(max(room - READING, 0)) // ARRAY_COPIES)
+    limits = _Room(**vars(host.limits) | {"kept_pixels": most, "array_bytes": arrays}, stated=host.limits)
+    try:
+        source = on_worker(
+            lambda: read_files(unbundle(files), progress, limits), lambda: bar.progress(done[0], "Reading the faces…")
+        )
+        if host.room_for_faces() >= 0:
+            return source
+        del source
+    except _TooFullError:
+        pass
+    if host.release_longest_away():
+        st.rerun()  # the files are still there
+    raise DatasetError(_no_room())
+
+
+class _TooFullError(LimitError):
+    """Within the stated limits, but past what the server has left."""
+
+
+@dataclass(frozen=True)
+class _Room(Limits):
+    stated: Limits = LIMITS
+
+    def check(self, limit: str, amount: int) -> None:
+        self.stated.check(limit, amount)
+        if amount > getattr(self, limit):
+            raise _TooFullError("The server has too little memory left.")
 
 
 def adopt(draft: Draft, reading: dict[str, Any]) -> None:
     """Make it the chosen set. Raises ChoiceError while it is not clear who is who."""
-    faces, guest = on_worker(partial(draft.source.dataset, **reading)), visitor()
+    faces, guest = datasets.from_source(draft.source, partial(draft.source.dataset, **reading)), visitor()
     name = guest.unused_name(draft.name)
     guest.uploads[draft.id] = Upload(name, draft.source, faces, draft.source.tables, reading, id=draft.id)
     guest.draft = None

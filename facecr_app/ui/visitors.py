@@ -1,14 +1,21 @@
 """What one visitor has brought."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from secrets import token_urlsafe
+from threading import Lock
+from time import monotonic
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from facecr_core.data import Dataset, Source
 from facecr_core.evaluation.experiment import Experiment
 from facecr_core.evaluation.given import SplitFile
+
+if TYPE_CHECKING:
+    from facecr_app.ui.runs import Run
 
 
 def _new_id() -> str:
@@ -39,8 +46,9 @@ class Upload:
 
 @dataclass(eq=False)
 class Visitor:
-    """`id` starts the keys of whatever is computed from their pictures."""
+    """`id` starts the keys of whatever is computed from their pictures. `key` is the secret that their tab keeps."""
 
+    key: str = field(default_factory=token_urlsafe)
     id: str = field(default_factory=_new_id)
     uploads: dict[str, Upload] = field(default_factory=dict)  # by id, oldest first
     pictures: dict[str, np.ndarray] = field(default_factory=dict)
@@ -50,6 +58,13 @@ class Visitor:
     # so those look it up here instead of holding on to the faces.
     shown: list[Experiment] = field(default_factory=list)
     draft: Draft | None = None
+    state: dict[str, Any] = field(default_factory=dict)  # their settings, study and methods, as of their last script
+    other_bytes: int = 0  # of all but their faces
+    changed: bool = False  # since `other_bytes` was counted
+    sessions: set[str] = field(default_factory=set)
+    seen: float = field(default_factory=monotonic)
+    runs: "WeakValueDictionary[tuple[str, int], Run]" = field(default_factory=WeakValueDictionary)  # while they go on
+    turn: Lock = field(default_factory=Lock)
 
     def held(self, key: str) -> Upload | Draft | None:
         return self.draft if self.draft and self.draft.id == key else self.uploads.get(key)

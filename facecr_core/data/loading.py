@@ -78,13 +78,15 @@ def read_path(source: str | Path, progress: Progress | None = None, table: str |
     return _read_local(source, progress).with_table(path.name, data)
 
 
-def read_files(files: Sequence[tuple[str, bytes | memoryview]], progress: Progress | None = None) -> Source:
+def read_files(
+    files: Sequence[tuple[str, bytes | memoryview]], progress: Progress | None = None, limits: Limits = LIMITS
+) -> Source:
     """Read an upload, given as (relative path, content), in memory. `progress` gets (done, total) about 100 times."""
-    LIMITS.check("files", len(files))
-    LIMITS.check("upload_bytes", sum(len(data) for _, data in files))
+    limits.check("files", len(files))
+    limits.check("upload_bytes", sum(len(data) for _, data in files))
     paths = [clean_path(path) for path, _ in files]
     name = stem(paths[0]) if len(paths) == 1 else common_folder(paths).partition("/")[0]
-    return _read(name or "Uploaded faces", entries.upload_entries(files, LIMITS), LIMITS, progress)
+    return _read(name or "Uploaded faces", entries.upload_entries(files, limits), limits, progress)
 
 
 def read_image(data: bytes) -> np.ndarray:

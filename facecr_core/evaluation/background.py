@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from facecr_core.classifiers.base import CHUNK_BYTES
 from facecr_core.classifiers.baselines import NearestNeighbour
 from facecr_core.evaluation.experiment import Experiment, Trial
 from facecr_core.fitting.store import Store
@@ -26,6 +27,13 @@ def background_control(experiment: Experiment, store: Store) -> Background | Non
 
 def finished_control(experiment: Experiment, store: Store) -> Background | None:
     return store.peek(_key(experiment))
+
+
+def control_bytes(experiment: Experiment) -> float:
+    """The images, three float copies of one trial's, and the work arrays."""
+    train, test = _trials(experiment)[0].part
+    pixels = min(experiment.size[0] * experiment.size[1], MOST_PIXELS)
+    return pixels * (len(experiment.dataset) + 12 * (len(train) + min(len(test), MOST_TESTED))) + CHUNK_BYTES / 2
 
 
 def _trials(experiment: Experiment) -> list[Trial]:

@@ -4,16 +4,18 @@ Memory is the peak of one cell on top of the dataset and the store. Time is with
 two cores, and counts shared work once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from facecr_core.classifiers.base import CHUNK_BYTES
 from facecr_core.errors import SpecError, UndefinedError
+from facecr_core.evaluation.background import control_bytes
 from facecr_core.evaluation.experiment import Experiment
 from facecr_core.fitting.chain import loads, names, require_suited
 from facecr_core.fitting.folds import INNER_FOLDS
 from facecr_core.fitting.tuning import candidates, tuned
+from facecr_core.formats.methods import MethodSpec
 from facecr_core.methods import build
 from facecr_core.steps.base import Cost, Load, Step
 
@@ -24,8 +26,10 @@ MOST_SETTINGS = 20_000  # too much to finish adding up, let alone to run
 MB = 2**20
 
 
-def estimate(experiment: Experiment) -> Cost:
-    spec, peak, seconds, settings = experiment.spec, 0.0, 0.0, 0
+def estimate(experiment: Experiment, methods: Sequence[MethodSpec] = ()) -> Cost:
+    """Of all its methods, or of these."""
+    methods = methods or experiment.spec.methods
+    spec, peak, seconds, settings = experiment.spec, control_bytes(experiment), 0.0, 0
     work: dict[tuple, float] = {}
     for point in experiment.points:
         trials = experiment.trials(point, 0)
@@ -33,13 +37,14 @@ def estimate(experiment: Experiment) -> Cost:
         protocol = Load(len(train), len(test), len(np.unique(experiment.splitter.targets[train])), size)
         # Preparing a cell's test images, which a small store may have to do for every cell.
         per_pixel = DAMAGE_SECONDS if corruption.level else DAMAGE_SECONDS / 20
-        seconds += len(spec.methods) * len(trials) * (CELL_SECONDS + protocol.test * protocol.width * per_pixel)
-        for method in (method for method in spec.methods if not method.external):
+        seconds += len(methods) * len(trials) * (CELL_SECONDS + protocol.test * protocol.width * per_pixel)
+        for method in (method for method in methods if not method.external):
             entries, load = method.entries_at(point), protocol._replace(sample=experiment.sample(method.size or size))
             fits = len(trials) * (INNER_FOLDS + 1 if tuned(entries) else 1)
             pixels = max(load.width, protocol.width)
             work[load] = load.samples * max(pixels, experiment.dataset.samples[0].size) * RESIZE_SECONDS
-            held = 2.0 * load.samples * pixels + load.test * load.classes * 8 * (5 if spec.curves else 2) + CHUNK_BYTES
+            held = 2.0 * load.samples * pixels + load.test * load.classes * 8 * (5 if spec.curves else 2)
+            held += min(CHUNK_BYTES, 16 * load.samples * max(load.train, pixels))
             for option in candidates(entries):
                 costs = dict(_costs(build(option), load))
                 work |= {(load, corruption.level, name): fits * cost.seconds for name, cost in costs.items()}
@@ -65,7 +70,7 @@ def require_within(cost: Cost, limit: Cost) -> None:
         raise SpecError(
             f"This run needs about {cost.bytes / MB:,.0f} MB, and the limit here is {limit.bytes / MB:,.0f} MB. Lower "
             "the image size or the number of training images, or leave out the methods that work on pixels. "
-            "`facecr run` has no such limit, and on your own computer FACECR_MEMORY_MB raises it."
+            "On your own computer, the app uses all the memory that it has."
         )
     if cost.seconds > limit.seconds:
         needs = f"about {cost.seconds / 60:,.0f} minutes" if np.isfinite(cost.seconds) else "far too long"

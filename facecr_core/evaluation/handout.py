@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import prod
 
 import numpy as np
@@ -12,6 +12,7 @@ from facecr_core.csv_text import to_csv
 from facecr_core.evaluation.experiment import Experiment, Trial
 from facecr_core.fitting.store import Store
 
+NAME_BYTES = 300  # for one image's label, or its entry in a zip
 RULES = """\
 For each trial, fit on its training images alone and name each test image without looking at the others.
 In predictions.csv, give the labels as they are spelt here, or '?' for no answer.
@@ -29,8 +30,12 @@ their number. predictions.csv needs the columns 'image' and 'prediction', with a
 
 
 def handout_bytes(experiment: Experiment) -> int:
-    """The most memory that writing any of these takes."""
-    return 2 * sum((len(trial.part.train) + len(trial.part.test)) * prod(trial.size) for trial in experiment.all_trials)
+    """The most memory that writing any of these takes: the file, a copy of it, and one trial's work."""
+    trials = [(len(trial.part.train), len(trial.part.test), prod(trial.size)) for trial in experiment.all_trials]
+    sizes = [
+        (train + test) * (pixels * experiment.dataset.samples.itemsize + NAME_BYTES) for train, test, pixels in trials
+    ]
+    return 2 * sum(sizes) + 2 * max(sizes)
 
 
 def split_archive(experiment: Experiment, store: Store) -> bytes:
@@ -63,30 +68,33 @@ def split_archive(experiment: Experiment, store: Store) -> bytes:
 
 def split_npz(experiment: Experiment, store: Store) -> bytes:
     file = io.BytesIO()
-    np.savez(file, allow_pickle=False, **_arrays(experiment, store))
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, values in _arrays(experiment, store):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, values, allow_pickle=False)
     return file.getvalue()
 
 
 def split_mat(experiment: Experiment, store: Store) -> bytes:
     from scipy.io import savemat
 
-    # As objects, texts become cell arrays; otherwise they would be padded with spaces.
-    arrays = _arrays(experiment, store)
-    cells = {name: values.astype(object) for name, values in arrays.items() if values.dtype.kind == "U" and values.ndim}
     file = io.BytesIO()
-    savemat(file, arrays | cells, oned_as="column")
+    for name, values in _arrays(experiment, store):
+        # As objects, texts become cell arrays; otherwise they would be padded with spaces. Only the first has a header.
+        is_text = values.dtype.kind == "U" and values.ndim
+        savemat(file, {name: values.astype(object) if is_text else values}, oned_as="column")
     return file.getvalue()
 
 
 HANDOUTS: dict[str, Callable[..., bytes]] = {".zip": split_archive, ".npz": split_npz, ".mat": split_mat}
 
 
-def _arrays(experiment: Experiment, store: Store) -> dict[str, np.ndarray]:
-    arrays = {"readme": np.array(ARRAYS), "trials": np.array(len(experiment.all_trials))}
+def _arrays(experiment: Experiment, store: Store) -> Iterator[tuple[str, np.ndarray]]:
+    """A trial at a time, so that only the file holds them all."""
+    yield from {"readme": np.array(ARRAYS), "trials": np.array(len(experiment.all_trials))}.items()
     for number, trial in enumerate(experiment.all_trials, 1):
         names = (f"{name}_{number}" for name in ("train_images", "train_labels", "test_images", "test_ids"))
-        arrays.update(zip(names, _sides(experiment, trial, store), strict=True))
-    return arrays
+        yield from zip(names, _sides(experiment, trial, store), strict=True)
 
 
 def _sides(experiment: Experiment, trial: Trial, store: Store) -> tuple[np.ndarray, ...]:

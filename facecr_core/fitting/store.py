@@ -1,11 +1,15 @@
 """A byte-bounded store of finished work."""
 
+import sys
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, wait
 from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
+
+from facecr_core.stopping import checkpoint
 
 T = TypeVar("T")
 ENTRY_BYTES = 4096  # charged for the Python objects of any entry, so that many small ones are bounded too
@@ -13,25 +17,35 @@ SMALL_BYTES = 100_000
 SMALL_SHARE = 0.15
 
 
-def arrays_in(value: object) -> dict[int, int]:
-    """The size of each block of array memory that `value` keeps alive, by identity."""
-    found, seen, waiting = {}, set(), [value]
+def _reachable(value: object) -> Iterator[object]:
+    """All that `value` keeps alive, each once. A view stands for its base."""
+    seen, waiting = set(), [value]
     while waiting:
         item = waiting.pop()
+        while isinstance(item, np.ndarray) and isinstance(item.base, np.ndarray):
+            item = item.base
         if id(item) in seen:
             continue
         seen.add(id(item))
-        if isinstance(item, np.ndarray):
-            while isinstance(item.base, np.ndarray):
-                item = item.base
-            found[id(item)] = item.nbytes
-        elif isinstance(item, dict):
+        yield item
+        if isinstance(item, dict):
             waiting += item.values()
+            waiting += item.keys()
         elif isinstance(item, list | tuple):
             waiting += item
         elif hasattr(item, "__dict__") and not callable(item):
-            waiting += vars(item).values()
-    return found
+            waiting.append(vars(item))
+
+
+def arrays_in(value: object) -> dict[int, int]:
+    """The size of each block of array memory that `value` keeps alive, by identity."""
+    return {id(item): item.nbytes for item in _reachable(value) if isinstance(item, np.ndarray)}
+
+
+def memory_of(value: object) -> dict[int, int]:
+    """`arrays_in`, and all its other objects as one more block."""
+    others = sum(sys.getsizeof(item) for item in _reachable(value) if not isinstance(item, np.ndarray))
+    return arrays_in(value) | {id(value): others}
 
 
 class Store:
@@ -40,11 +54,12 @@ class Store:
     Small entries, such as finished cells, outlive large ones while they fill no more than a small share of the
     budget: a single large model would otherwise push out thousands of them.
 
-    Safe to share between threads. Values are shared too, so nobody may change them.
+    Safe to share between threads, which wait for a value that another is computing. Values are shared too, so nobody
+    may change them.
     """
 
     def __init__(self, budget: int) -> None:
-        self.budget = budget
+        self.budget = self._room = budget
         self.used = 0
         self._entries: dict[Hashable, tuple[Any, dict[int, int]]] = {}
         self._small: OrderedDict[Hashable, int] = OrderedDict()  # key → bytes, least recently used first
@@ -52,13 +67,14 @@ class Store:
         self._small_bytes = 0
         self._holders: Counter[int] = Counter()
         self._wanted: set[Hashable] = set()  # since the last `drop_unused`
+        self._computing: dict[Hashable, Future] = {}
         self._lock = Lock()
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def can_keep(self, size: float) -> bool:
-        return size <= self.budget * (1 - SMALL_SHARE)
+        return size <= self._room * (1 - SMALL_SHARE)
 
     def peek(self, key: Hashable) -> Any:
         """The value under `key`, or None."""
@@ -71,19 +87,48 @@ class Store:
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         """The value under `key`, computed and kept if it is not there."""
-        if (value := self.peek(key)) is None:
+        while (value := self.peek(key)) is None:
+            with self._lock:
+                if key in self._entries:
+                    return self._entries[key][0]
+                own: Future = Future()
+                coming = self._computing.setdefault(key, own)
+            if coming is own:
+                return self._compute(key, compute, own)
+            while not wait([coming], 0.1).done:
+                checkpoint()
+            if (value := coming.result()) is not None:
+                break
+        return value
+
+    def _compute(self, key: Hashable, compute: Callable[[], T], promised: Future) -> T:
+        """Those who wait get None if this fails or is stopped, and then try for themselves."""
+        value = None
+        try:
             value = compute()
             arrays = arrays_in(value)
             size = sum(arrays.values()) + ENTRY_BYTES
             with self._lock:
-                if key not in self._entries and self.can_keep(size):
+                if self.can_keep(size):
                     self._add(key, value, arrays, size)
-        return value
+            return value
+        finally:
+            with self._lock:
+                del self._computing[key]
+            promised.set_result(value)
 
-    def release(self, owner: Hashable) -> None:
-        """Drop every entry whose key is a tuple that starts with `owner`."""
+    def keep_within(self, room: int) -> bool:
+        """Use no more than `room` of the budget until told otherwise. Returns whether anything was dropped."""
         with self._lock:
-            for key in [key for key in self._entries if isinstance(key, tuple) and key[0] == owner]:
+            self._room, before = min(room, self.budget), self.used
+            self._evict()
+            return self.used < before
+
+    def release(self, *owners: Hashable) -> None:
+        """Drop every entry whose key is a tuple that starts with one of `owners`."""
+        gone = set(owners)
+        with self._lock:
+            for key in [key for key in self._entries if isinstance(key, tuple) and key and key[0] in gone]:
                 self._drop(key)
 
     def drop_unused(self, spare: int) -> None:
@@ -104,7 +149,10 @@ class Store:
             self._large[key] = size
         self.used += ENTRY_BYTES + sum(size for block, size in arrays.items() if not self._holders[block])
         self._holders.update(arrays.keys())
-        while self.used > self.budget:
+        self._evict()
+
+    def _evict(self) -> None:
+        while self.used > self._room:
             crowded = self._small_bytes > SMALL_SHARE * self.budget or not self._large
             self._drop(next(iter(self._small if crowded else self._large)))
 

@@ -1,0 +1,117 @@
+"""Everything that leans on the insides of Streamlit and its web server. tests/test_internals.py fails if they move."""
+
+import io
+from collections.abc import Iterable
+from functools import cache
+from threading import Lock
+from typing import IO, Any, cast
+from weakref import WeakSet
+
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+from starlette.types import Message, Receive, Scope, Send
+from streamlit import config, runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.typing import UploadedFile
+
+from facecr_core.evaluation.cost import MB
+
+PIECE = MB
+SMALL_FILES = 8 * MB  # that may wait in memory, in all
+MOST_WAITING, MOST_WAITING_UPLOADS = 500, 10  # files on disk, and their size in whole uploads
+
+
+def _context() -> Any:
+    return get_script_run_ctx()
+
+
+def session_id() -> str:
+    return _context().session_id
+
+
+def is_connected(session: str) -> bool:
+    return runtime.exists() and runtime.get_instance().is_active_session(session)
+
+
+def lasting_state() -> dict[str, Any]:
+    """The session's state without its buttons and other passing widgets. It works in a script that is being stopped."""
+    state = _context().session_state._state
+    widgets = {key: state._key_id_mapper.get_id_from_key(key) for key in state.filtered_state}
+    return {key: state[key] for key, widget in widgets.items() if not widget or state._persist_tracker.scope_of(widget)}
+
+
+class Waiting:
+    """An upload that is still in the web server's temporary file, which goes when this does."""
+
+    def __init__(self, file: IO[bytes], size: int) -> None:
+        self._file, self._lock, self.size = file, Lock(), size
+
+    def read(self) -> bytes:
+        with self._lock:  # a script that is being stopped may be reading it too
+            self._file.seek(0)
+            return self._file.read()
+
+
+class _StandIn(bytes):
+    """What Streamlit holds in place of an upload's bytes."""
+
+    waiting: Waiting
+
+
+def arrived(files: Iterable[UploadedFile]) -> list[Waiting]:
+    """In the order given."""
+    context = _context()
+    records = context.uploaded_file_mgr.get_files(context.session_id, [file.file_id for file in files])
+    return [
+        data.waiting if isinstance(data, _StandIn) else Waiting(io.BytesIO(data), len(data))
+        for data in (record.data for record in records)
+    ]
+
+
+def discard(files: Iterable[UploadedFile]) -> None:
+    """Streamlit would keep them until the visitor has long gone, even after their widget has."""
+    context = _context()
+    for file in files:
+        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+
+
+def drop_old_downloads() -> None:
+    """A download goes at the second call after it was made. Streamlit itself calls this only when a script ends."""
+    if runtime.exists():
+        runtime.get_instance().media_file_mgr.remove_orphaned_files()
+
+
+def limit_uploads(megabytes: int) -> None:
+    config.set_option("server.maxUploadSize", megabytes)
+
+
+@cache
+def spare_memory_in_transit() -> None:
+    """Left alone, the web server reads each upload into memory as it arrives, and copies each download to send it."""
+    read, handle, waiting = UploadFile.read, Route.handle, WeakSet[Waiting]()
+
+    async def leave_on_disk(upload: Any, size: int = -1) -> bytes:
+        in_memory = cast(Any, runtime.get_instance().uploaded_file_mgr)._total_bytes
+        if size != -1 or (upload.size <= PIECE and in_memory <= SMALL_FILES):
+            return await read(upload, size)
+        most = MOST_WAITING_UPLOADS * config.get_option("server.maxUploadSize") * MB
+        if len(waiting) >= MOST_WAITING or upload.size + sum(each.size for each in waiting) > most:
+            raise HTTPException(503, "Too many uploads are waiting")
+        upload.file.rollover()
+        stand_in = _StandIn()
+        stand_in.waiting, upload.file = Waiting(upload.file, upload.size), io.BytesIO()  # the caller closes this one
+        waiting.add(stand_in.waiting)
+        return stand_in
+
+    async def send_in_pieces(route: Route, scope: Scope, receive: Receive, send: Send) -> None:
+        async def pieces(message: Message) -> None:
+            body = message.get("body", b"")
+            starts = range(0, len(body) or 1, PIECE)
+            for start in starts[:-1]:
+                await send({**message, "body": body[start : start + PIECE], "more_body": True})
+            await send({**message, "body": body[starts[-1] :]} if starts[-1] else message)
+
+        await handle(route, scope, receive, pieces)
+
+    UploadFile.read, Route.handle = leave_on_disk, send_in_pieces  # type: ignore[method-assign, assignment]
