@@ -22,7 +22,7 @@ with screen("Recognition", "How accuracy depends on settings and training images
             with first:
                 dims = None if view == BY_DIMS else controls.dimensions(dataset)
             with second if dims else first:
-                sizes = recognition.training_sweep(dataset) if view == BY_TRAINING else {}
+                sizes = recognition.training_sweep(faces) if view == BY_TRAINING else {}
                 split = {} if sizes else controls.split(dataset)
             with third if dims else second:
                 repeats = controls.repeats(dataset, 3)

@@ -123,6 +123,15 @@ def test_the_first_screen_opens_on_five_repeats_with_their_control_in_view():
     assert shared(app.switch_page(PAGES["Occlusion"][0]).run()).spec.repeats == 2
 
 
+def test_each_persons_first_carries_to_sweeps_of_training_size_and_back():
+    app = open_screen("Compare", dataset="offered:8x8.zip", **{"view-5": "Training size"}).run()
+    app.selectbox("split-kind").set_value("first").run()
+    assert shared(app.switch_page(PAGES["Recognition"][0]).run()).spec.split.kind == "first"
+    assert app.switch_page(PAGES["Study"][0]).run().selectbox("sweep-kind").value == "first"
+    app.selectbox("sweep-kind").set_value("random").run()
+    assert shared(app.switch_page(PAGES["Compare"][0]).run()).spec.split.kind == "random"
+
+
 def test_an_empty_selection_asks_for_a_method():
     assert errors(open_screen("Compare", methods=[]).run()) == ["Choose at least one method."]
 

@@ -1,14 +1,18 @@
 """The views of the Recognition screen. Each adds its part to a spec."""
 
+from bisect import bisect_left
 from math import prod
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from facecr_app.ui import controls
+from facecr_app.ui import controls, methods
+from facecr_app.ui.datasets import Faces
+from facecr_app.ui.resources import run_limit
 from facecr_core.data import Dataset
 from facecr_core.errors import SpecError
+from facecr_core.evaluation.cost import estimate
 from facecr_core.evaluation.spec import Spec
 from facecr_core.formats.model import validated
 from facecr_core.methods import declared
@@ -35,9 +39,19 @@ def dimension_sweep(dataset: Dataset, fields: Fields) -> Fields:
     return {"dims": [*(dims for dims in (10, 20, 40, 80, 120, 200) if dims < 0.9 * most), most]}
 
 
-def training_sweep(dataset: Dataset) -> Fields:
-    most = controls.most_per_person(dataset)
-    usual = np.unique(np.geomspace(1, min(most, 32), 6).round().astype(int)).tolist()
+def training_sweep(faces: Faces) -> Fields:
+    """By default, up to the most training images on which the usual methods fit this server."""
+    most = controls.most_per_person(faces.dataset)
+    usual_methods = [methods.entry(key, controls.default_dimensions(faces.dataset)) for key in methods.DEFAULTS]
+
+    def is_too_large(size: int) -> bool:
+        experiment = faces.experiment(methods=usual_methods, split={"train_per_person": size})
+        return estimate(experiment).bytes > run_limit().bytes
+
+    top = min(most, 32)
+    if is_too_large(top):
+        top = max(1, bisect_left(range(1, top), True, key=is_too_large))
+    usual = np.unique(np.geomspace(1, top, 6).round().astype(int)).tolist()
     return {"train_per_person": controls.training_sizes(usual, f"training-sizes-{most}", most)}
 
 

@@ -52,9 +52,10 @@ def runner() -> None:
         with third:
             repeats = controls.repeats(None, 5)
         with st.expander("Advanced settings"):
+            split = controls.kind_for_sweep()
             entries = [methods.adjustable_entry(key, dims, False) for key in chosen]
         if fourth.button("Run and add", type="primary", width="stretch", disabled=not (keys and chosen)):
-            st.session_state[ASKED] = keys, {"methods": entries, "repeats": repeats}, sizes
+            st.session_state[ASKED] = keys, {"methods": entries, "split": split, "repeats": repeats}, sizes
             st.session_state.pop(running.STOPPED, None)
     if ASKED in st.session_state:
         _run(*st.session_state[ASKED])

@@ -29,6 +29,12 @@ DAMAGE = {
     "eyes": "Band over the eyes",
     "mouth": "Band over the mouth",
 }
+SPLITS = {
+    "random": "At random",
+    "first": "Each person's first",
+    "kfold": "5-fold cross-validation",
+    "given": "Published splits",
+}
 SMALL_SET = 500
 
 
@@ -38,9 +44,13 @@ def most_per_person(dataset: Dataset) -> int:
     return int(np.median(counts[counts > 1])) - 1 if counts.max() > 1 else 1
 
 
+def default_dimensions(dataset: Dataset) -> int:
+    return 80 if len(dataset) <= SMALL_SET else 150
+
+
 def dimensions(dataset: Dataset) -> int:
     help = "How many eigenfaces or kernel components are kept. Methods that work on pixels or regions ignore it."
-    default = 80 if len(dataset) <= SMALL_SET else 150
+    default = default_dimensions(dataset)
     return st.select_slider("Dimensions", DIMENSIONS, default, key=f"dims-{default}", help=help, **KEEP)
 
 
@@ -178,16 +188,27 @@ def _twins() -> list[str]:
     return st.multiselect("Run a second time", METHODS, [], methods.title, key="twins", help=help, **KEEP)
 
 
+def kind_for_sweep() -> Fields:
+    """The split of a sweep of training sizes, which only two kinds have."""
+    key, kinds = "sweep-kind", ("random", "first")
+    st.session_state[key] = "first" if st.session_state.get("split-kind") == "first" else "random"
+    kind = st.selectbox(
+        "Training images",
+        kinds,
+        format_func=SPLITS.__getitem__,
+        key=key,
+        on_change=lambda: st.session_state.update({"split-kind": st.session_state[key]}),
+        width=230,
+    )
+    return {"kind": kind}
+
+
 def _kind_of_split(parts: Fields) -> Fields:
+    if not parts:
+        return kind_for_sweep()
     if "train_per_person" not in parts:
         return parts
-    kinds = {
-        "random": "At random",
-        "first": "Each person's first",
-        "kfold": "5-fold cross-validation",
-        "given": "Published splits",
-    }
-    kind = st.selectbox("Training images", kinds, format_func=kinds.__getitem__, key="split-kind", width=230, **KEEP)
+    kind = st.selectbox("Training images", SPLITS, format_func=SPLITS.__getitem__, key="split-kind", width=230, **KEEP)
     if kind in ("random", "first"):
         return parts | {"kind": kind}
     files = {"files": PRIVATE, "every_file": True} if kind == "given" else {}
