@@ -43,6 +43,10 @@ def report(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
+def verdict(target: object, met: bool) -> str:
+    return f"{target}" if met else f"{target}, **missed**"
+
+
 def heading(*titles: str) -> None:
     print()
     report(*titles)

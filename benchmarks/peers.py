@@ -1,24 +1,23 @@
 """FaceCR beside each peer, on the same inputs and one thread each, with a check that the answers agree."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from math import ceil
+from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
-import spams
 from PIL import Image
 from skimage.exposure import equalize_hist
-from skimage.feature import hog, local_binary_pattern
+from skimage.feature import hog
 from sklearn.decomposition import PCA, KernelPCA, sparse_encode
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import best_time, heading, real_faces, report
+from benchmarks.common import best_time, heading, real_faces, report, verdict
 from benchmarks.lbph import LBPH
+from benchmarks.rivals import crc, least_residual, opencv_filter, opencv_gabor, skimage_lbp, spams_src
 from facecr_core import bilateral_filter, make_method, run
 from facecr_core.classifiers.sparse import SRC
 from facecr_core.evaluation.local import prepare
@@ -41,7 +40,7 @@ def race(job: str, peer: str, ours: Job, theirs: Job, target: float, agreement: 
         their_time = min(their_time, best_time(theirs, 2)[0])
     our_time, our_answer = best_time(ours)
     ratio = their_time / our_time
-    met = f"{target}×" + ("" if ratio >= target else ", **missed**")
+    met = verdict(f"{target}×", ratio >= target)
     report(job, peer, f"{our_time:.3g}", f"{their_time:.3g}", f"{ratio:.2f}×", met, agreement(our_answer, their_answer))
 
 
@@ -52,12 +51,6 @@ def split(preset: str, size: tuple[int, int]) -> tuple[np.ndarray, ...]:
     trial = experiment.all_trials[0]
     train, test = (images.load() for images in experiment.images(trial, Store(0)))
     return train, experiment.splitter.targets[trial.part.train], test, experiment.splitter.targets[trial.part.test]
-
-
-def opencv_filter(images: np.ndarray, sigma_spatial: float, sigma_range: float) -> np.ndarray:
-    return np.stack(
-        [cv2.bilateralFilter(each, 2 * ceil(3 * sigma_spatial) + 1, sigma_range, sigma_spatial) for each in images]
-    )
 
 
 def filters() -> None:
@@ -99,49 +92,6 @@ def features() -> None:
 
 def each(function: Callable, images: np.ndarray) -> list:
     return [function(image) for image in images]
-
-
-def skimage_lbp(image: np.ndarray) -> np.ndarray:
-    bins = local_binary_pattern(image, 8, 1, "nri_uniform")[1:-1, 1:-1].astype(int)
-    rows, columns = (np.arange(side) * 7 // side for side in bins.shape)
-    counts = np.bincount((bins + 59 * (7 * rows[:, None] + columns)).ravel(), minlength=49 * 59).reshape(49, 59)
-    return np.sqrt(counts / counts.sum(axis=1, keepdims=True))
-
-
-@cache
-def gabor_kernels() -> list[list[np.ndarray]]:
-    return [
-        [
-            cv2.getGaborKernel((2 * ceil(3 * wave) + 1,) * 2, wave, np.pi * turn / 8, wave, 1, phase, cv2.CV_32F)
-            for phase in (0, np.pi / 2)
-        ]
-        for wave in 4 * np.sqrt(2) ** np.arange(5)
-        for turn in range(8)
-    ]
-
-
-def opencv_gabor(image: np.ndarray) -> np.ndarray:
-    centred, grid = (image - image.mean()).astype(np.float32), np.ix_(*Gabor().grid(image.shape))
-    bands = np.array([np.hypot(*(cv2.filter2D(centred, -1, part)[grid] for part in pair)) for pair in gabor_kernels()])
-    return (bands - bands.mean(axis=(1, 2), keepdims=True)) / bands.std(axis=(1, 2), keepdims=True)
-
-
-def least_residual(
-    atoms: np.ndarray, labels: np.ndarray, probes: np.ndarray, codes: np.ndarray, crc: bool = False
-) -> np.ndarray:
-    residuals = []
-    for own in (labels == label for label in np.unique(labels)):
-        residual = np.linalg.norm(probes - codes[:, own] @ atoms[own], axis=1)
-        residuals.append(residual / np.linalg.norm(codes[:, own], axis=1) if crc else residual)
-    return np.argmin(residuals, axis=0)
-
-
-def spams_src(atoms: np.ndarray, labels: np.ndarray, probes: np.ndarray) -> np.ndarray:
-    # In float32, SPAMS stops short and changes one decision in forty.
-    codes = spams.lasso(
-        np.asfortranarray(probes.T, float), D=np.asfortranarray(atoms.T, float), lambda1=5e-4, numThreads=1
-    )
-    return least_residual(atoms, labels, probes, codes.toarray().T)
 
 
 def same_decisions(ours: np.ndarray, theirs: np.ndarray) -> str:
@@ -207,10 +157,6 @@ def table_script() -> list[np.ndarray]:
         axes = PCA(300, random_state=0).fit(rows(sides)[0]).components_
         return [side @ axes.T for side in rows(sides)]
 
-    def crc(atoms: np.ndarray, probes: np.ndarray) -> np.ndarray:
-        projection = np.linalg.solve(atoms.T @ atoms + 1e-3 * np.eye(atoms.shape[1]), atoms.T).astype(np.float32)
-        return least_residual(atoms, labels, probes, probes @ projection, crc=True)
-
     def lrc(atoms: np.ndarray, probes: np.ndarray) -> np.ndarray:
         return np.argmax(
             [((probes @ np.linalg.qr(atoms[labels == k].T)[0]) ** 2).sum(axis=1) for k in range(100)], axis=0
@@ -219,14 +165,15 @@ def table_script() -> list[np.ndarray]:
     plain, filtered = eigenfaces(small), eigenfaces([opencv_filter(side, 1, 5) for side in small])
     train, test = rows(large)
     kernel = KernelPCA(300, kernel="rbf", gamma=0.1 / (2 * train.var(axis=0).sum()))
+    coded = lambda a, p: crc(a, labels, p)  # noqa: E731
     methods: list[tuple[Any, Callable]] = [
         (plain, lambda a, p: KNeighborsClassifier(1).fit(a, labels).predict(p)),
         (plain, lrc),
         (plain, lambda a, p: SVC(C=100, kernel="linear").fit(a, labels).predict(p)),
         (plain, lambda a, p: spams_src(a, labels, p)),
-        (plain, crc),
-        (filtered, crc),
-        ((kernel.fit_transform(train), kernel.transform(test)), crc),
+        (plain, coded),
+        (filtered, coded),
+        ((kernel.fit_transform(train), kernel.transform(test)), coded),
     ]
     return [
         method(*(normalize(side[:, :dims]) for side in sides)) for sides, method in methods for dims in (54, 120, 300)

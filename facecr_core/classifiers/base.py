@@ -107,8 +107,19 @@ class VectorClassifier(ClassifierStep):
     def _score(self, probes: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def _class_sums(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self.bounds_[:-1], axis=1)
+    def _blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The classes of each size, (n,), and their atoms, (n, size): one batch of work, where a loop would be slow."""
+        sizes = np.diff(self.bounds_)
+        for size in np.unique(sizes):
+            classes = np.flatnonzero(sizes == size)
+            yield classes, self.bounds_[classes, None] + np.arange(size)
+
+    def _by_class(self, combine: np.ufunc, values: np.ndarray) -> np.ndarray:
+        """(n_probes, n_train) as (n_probes, n_classes). It is fastest if each atom's values lie together."""
+        combined = np.empty((len(self.classes_), len(values)), values.dtype)
+        for classes, members in self._blocks():
+            combined[classes] = combine.reduce(values.T[members], axis=1)
+        return combined.T
 
     def _atom_classes(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.classes_)), np.diff(self.bounds_))

@@ -31,9 +31,11 @@ class NearestNeighbour(VectorClassifier):
         self.squares_ = np.einsum("ij,ij->i", self.atoms_, self.atoms_)
 
     def _score(self, probes: np.ndarray) -> np.ndarray:
-        squared = self.squares_ - 2 * probes @ self.atoms_.T
-        lengths = (probes**2).sum(axis=1, keepdims=True)
-        nearest = np.minimum.reduceat(squared, self.bounds_[:-1], axis=1) + lengths
+        squared = self.atoms_ @ probes.T
+        squared *= -2
+        squared += self.squares_[:, None]
+        lengths = np.einsum("ij,ij->i", probes, probes)[:, None]
+        nearest = self._by_class(np.minimum, squared.T) + lengths
         return -np.sqrt(np.where(nearest > 1e-14 * lengths, nearest, 0))  # less is rounding, which a root magnifies
 
 
@@ -65,7 +67,7 @@ class LRC(VectorClassifier):
             self.bases_[start : start + basis.shape[1]] = basis.T
 
     def _score(self, probes: np.ndarray) -> np.ndarray:
-        explained = self._class_sums((probes @ self.bases_.T) ** 2)
+        explained = self._by_class(np.add, (self.bases_ @ probes.T).T ** 2)
         return np.where(self.full_, 0, -np.sqrt(np.maximum((probes**2).sum(axis=1, keepdims=True) - explained, 0)))
 
     def __sklearn_tags__(self) -> Tags:
@@ -101,12 +103,14 @@ class SVM(VectorClassifier):
         self.coef_, self.intercept_ = map(np.array, zip(*planes, strict=True))
 
     def _against_rest(self, atoms: np.ndarray, own: np.ndarray, gram: np.ndarray | None) -> tuple[np.ndarray, float]:
-        from sklearn.svm import SVC
+        from sklearn.svm import SVC, _libsvm
 
         checkpoint()
         if gram is not None:
-            machine = SVC(C=self.C, kernel="precomputed").fit(gram, own)
-            return machine.dual_coef_[0] @ atoms[machine.support_], machine.intercept_[0]
+            # What SVC calls. Its checks of the input, once for each class, would take three times as long as this.
+            _libsvm.set_verbosity_wrap(0)
+            support, _, _, dual, intercept, *_ = _libsvm.fit(gram, own.astype(float), kernel="precomputed", C=self.C)
+            return -dual[0] @ atoms[support], -intercept[0]
         # Only samples inside the margin shape the answer. So start with the class's nearest rivals, and add
         # whoever is found inside until nobody is: the same machine, from a small part of a large set.
         chosen, scores = own.copy(), atoms @ atoms[own].mean(axis=0)

@@ -5,6 +5,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from facecr_core.classifiers.base import VectorClassifier
+from facecr_core.stopping import batches
+
+QR_VALUES = 100_000
 
 
 def thin_svd(atoms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -20,6 +23,12 @@ def thin_svd(atoms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return left, values, (left / values).T @ atoms
 
 
+def _triangles(atoms: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The R of each class's QR decomposition, for classes of one size."""
+    parts = batches(len(members), QR_VALUES // (members.shape[1] * atoms.shape[1]))
+    return np.concatenate([np.linalg.qr(atoms[members[part]].mT, mode="r") for part in parts])
+
+
 class CodingClassifier(VectorClassifier):
     """Subclasses find the code. The score is minus the residual ‖y − Xₖαₖ‖ unless they say otherwise."""
 
@@ -32,18 +41,18 @@ class CodingClassifier(VectorClassifier):
 
     def _fit(self) -> None:
         # ‖Xₖα‖ = ‖Rₖα‖, and Rₖ is no larger than the class's block of the Gram matrix.
-        self.factors_ = [np.asarray(np.linalg.qr(self.atoms_[members].T, mode="r")) for members in self._class_slices()]
+        self.factors_ = [_triangles(self.atoms_, members) for _, members in self._blocks()]
 
     def _score(self, probes: np.ndarray) -> np.ndarray:
         return -self._residuals(probes, self._code(probes))
 
     def _residuals(self, targets: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """‖y − Xₖαₖ‖ for every probe and class, without forming any reconstruction."""
-        squared = -2 * self._class_sums(codes * (targets @ self.atoms_.T))
+        squared = -2 * self._by_class(np.add, codes * (self.atoms_ @ targets.T).T)
         squared += np.einsum("ij,ij->i", targets, targets)[:, None]
-        for column, members, factor in zip(squared.T, self._class_slices(), self.factors_, strict=True):
-            part = codes[:, members] @ factor.T
-            column += np.einsum("ij,ij->i", part, part)
+        for (classes, members), factors in zip(self._blocks(), self.factors_, strict=True):
+            parts = factors @ codes.T[members]
+            squared.T[classes] += np.einsum("kip,kip->kp", parts, parts)
         return np.sqrt(np.maximum(squared, 0))
 
     def __sklearn_tags__(self) -> Tags:

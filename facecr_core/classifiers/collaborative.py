@@ -44,11 +44,11 @@ class CRC(CodingClassifier):
         self.projection_ = ridge_projection(self.atoms_, self.lam)
 
     def _code(self, probes: np.ndarray) -> np.ndarray:
-        return probes @ self.projection_.T
+        return (self.projection_ @ probes.T).T
 
     def _score(self, probes: np.ndarray) -> np.ndarray:
         codes = self._code(probes)
-        return -self._residuals(probes, codes) / np.sqrt(self._class_sums(codes**2) + 1e-30)
+        return -self._residuals(probes, codes) / np.sqrt(self._by_class(np.add, codes**2) + 1e-30)
 
 
 @dataclass(eq=False)
@@ -79,7 +79,7 @@ class ProCRC(CodingClassifier):
         return np.linalg.solve(inner, solved.T).T.astype(points.dtype)
 
     def _code(self, probes: np.ndarray) -> np.ndarray:
-        return probes @ self.projection_.T
+        return (self.projection_ @ probes.T).T
 
     def _score(self, probes: np.ndarray) -> np.ndarray:
         codes = self._code(probes)

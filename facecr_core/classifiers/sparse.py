@@ -1,6 +1,7 @@
 """Sparse representation classification."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ from facecr_core.stopping import checkpoint
 RELAXATION = 1.8
 PENALTY = 40  # ADMM's ρ as a multiple of λ
 CHECK_EVERY = 10
+
+Pull = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(eq=False)
@@ -68,7 +71,7 @@ class SRC(CodingClassifier):
         rho = PENALTY * self.lam
         threshold = self.lam / rho
         tol = self.tol * min(1, self.lam / 5e-4)  # the objective shrinks with λ, and so must its error
-        targets = probes if self.identity else probes @ self.right_.T
+        targets, pull = self._pull_of(probes, rho)
         columns = len(self.atoms_) + (probes.shape[1] if self.identity else 0)
         # One array carries ADMM's state: its part beyond ±threshold is the code, the rest is the scaled dual.
         state = np.zeros((len(probes), columns), probes.dtype)
@@ -79,27 +82,42 @@ class SRC(CodingClassifier):
             dual = state.clip(-threshold, threshold)
             anchor = state - dual
             anchor -= dual
-            step = self._pull(anchor, targets, rho)
+            step = pull(anchor, targets)
             step -= dual
             step *= RELAXATION
             state += step
             if done % CHECK_EVERY == 0 or done == self.max_rounds:
                 codes = state - state.clip(-threshold, threshold)
                 solution[active] = codes
-                moving = np.linalg.norm(step, axis=1) > tol * np.linalg.norm(codes, axis=1) + 1e-4 * threshold
+                moving = _lengths(step) > tol * _lengths(codes) + 1e-4 * threshold
                 active, state, targets = active[moving], state[moving], targets[moving]
                 if not len(active):
                     return solution
         warnings.warn(f"SRC stopped short on {len(active)} probes; raise max_rounds.", ConvergenceWarning, stacklevel=2)
         return solution
 
-    def _pull(self, anchor: np.ndarray, targets: np.ndarray, rho: float) -> np.ndarray:
-        """The move from `anchor` to the minimum of ‖y − Bw‖² + ρ‖w − anchor‖², by Woodbury's identity."""
-        count, values = len(self.atoms_), self.values_
-        explained = (anchor[:, :count] @ self.left_) * values
-        if not self.identity:
-            return ((targets - explained) * (values / (values**2 + rho))) @ self.left_.T
-        rest = (targets - anchor[:, count:]) / (1 + rho)
-        along = rest @ self.right_.T
-        gain = (along * (1 + rho) - explained) / (values**2 + 1 + rho)
-        return np.hstack([(gain * values) @ self.left_.T, rest + (gain - along) @ self.right_])
+    def _pull_of(self, probes: np.ndarray, rho: float) -> tuple[np.ndarray, Pull]:
+        """The move from an anchor to the minimum of ‖y − Bw‖² + ρ‖w − anchor‖², by Woodbury's identity.
+
+        It is a function of the anchors and of what is returned first, which has a row for each probe.
+        """
+        count, left, values, right = len(self.atoms_), self.left_, self.values_, self.right_
+
+        def with_identity(anchor: np.ndarray, targets: np.ndarray) -> np.ndarray:
+            explained = (anchor[:, :count] @ left) * values
+            rest = (targets - anchor[:, count:]) / (1 + rho)
+            along = rest @ right.T
+            gain = (along * (1 + rho) - explained) / (values**2 + 1 + rho)
+            return np.hstack([(gain * values) @ left.T, rest + (gain - along) @ right])
+
+        if self.identity:
+            return probes, with_identity
+        wanted, damped = (probes @ right.T) * (values / (values**2 + rho)), left * (values**2 / (values**2 + rho))
+        if count > 2 * len(values):
+            return wanted, lambda anchor, targets: (targets - anchor @ damped) @ left.T
+        square = damped @ left.T  # with so few atoms, one product is less work than two
+        return wanted @ left.T, lambda anchor, targets: targets - anchor @ square
+
+
+def _lengths(rows: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", rows, rows))

@@ -1,11 +1,11 @@
 """Linear discriminant analysis."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import eigh
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,9 +19,10 @@ from facecr_core.steps.projections import Eigenfaces
 
 @dataclass(eq=False)
 class LDA(TransformerMixin, Step):
-    """The directions that best tell the classes apart (Belhumeur, Hespanha & Kriegman, PAMI 1997), by scikit-learn.
+    """The directions that best tell the classes apart (Belhumeur, Hespanha & Kriegman, PAMI 1997).
 
-    With more features than samples, it works in the space that the training samples span.
+    They are those of scikit-learn's "eigen" solver, without its loop over the classes. With more features than
+    samples, it works in the space that the training samples span.
 
     Attributes
     ----------
@@ -40,8 +41,6 @@ class LDA(TransformerMixin, Step):
     directions: int = parameter(0, "The most to keep; 0 keeps all, one fewer than the classes.", (0, 10, 30), 0, 3000)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
         require_positive(shrinkage=self.shrinkage)
         samples, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
@@ -49,12 +48,12 @@ class LDA(TransformerMixin, Step):
             raise UndefinedError("LDA needs more than 1 sample: two different training images of at least one class.")
         span = Eigenfaces(len(samples)) if samples.shape[1] > len(samples) else None
         points = span.fit_transform(samples) if span else samples
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Only one sample available")  # such a class adds no scatter, rightly
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            analysis = LinearDiscriminantAnalysis(solver="eigen", shrinkage=self.shrinkage)
-            analysis.fit(points.astype(np.float64), codes)
-        scalings = analysis.scalings_[:, : min(self.directions or len(firsts), len(firsts) - 1)].astype(samples.dtype)
+        points = points - points.mean(axis=0, dtype=np.float64)
+        means = np.zeros((len(firsts), points.shape[1]))
+        np.add.at(means, codes, points / np.bincount(codes)[codes, None])
+        total, within = self._scatter(points), self._scatter(points - means[codes])
+        directions = eigh(total - within, within, check_finite=False)[1][:, ::-1]
+        scalings = directions[:, : min(self.directions or len(firsts), len(firsts) - 1)].astype(samples.dtype)
         self.scalings_ = span.components_.T @ scalings if span else scalings
         return self
 
@@ -76,6 +75,10 @@ class LDA(TransformerMixin, Step):
     def gallery(self, size: Size | None) -> list[Picture]:
         axes = self.scalings_.T[:10] if size else []
         return [Picture(str(number), stretched(axis.reshape(size))) for number, axis in enumerate(axes, 1)]
+
+    def _scatter(self, deviations: np.ndarray) -> np.ndarray:
+        plain = deviations.T @ deviations / len(deviations)
+        return (1 - self.shrinkage) * plain + self.shrinkage * plain.diagonal().mean() * np.eye(len(plain))
 
     def _wants_unit_length(self) -> bool:
         return True
