@@ -12,8 +12,12 @@ from facecr_core.classifiers import elastic
 from facecr_core.classifiers.elastic import ElasticKCRC
 from facecr_core.errors import FaceCRError
 from facecr_core.evaluation.corruptions import bundled_picture, corrupt
+from facecr_core.evaluation.local import prepare
 from facecr_core.evaluation.metrics import equal_error_rate
+from facecr_core.evaluation.runner import run_cell, run_cells
+from facecr_core.fitting.store import Store
 from facecr_core.images import resize
+from facecr_core.steps import gradients
 from facecr_core.steps.base import Load
 from facecr_core.steps.gradients import edge_and_line_cells, mirror, orientation_cells
 from facecr_core.steps.patches import learnt_whitenings
@@ -34,6 +38,12 @@ def faces(orl):
 @pytest.fixture(scope="module")
 def model(faces):
     return ElasticKCRC().fit(faces[SHOTS < 4], LABELS[SHOTS < 4])
+
+
+def test_angles_are_numpys():
+    dy, dx = np.float32(np.random.default_rng(0).standard_normal((2, 5000)) * np.logspace(-9, 3, 5000))
+    dy[:100], dx[100:200] = 0, 0
+    np.testing.assert_allclose(gradients.angle(dy, dx), np.arctan2(dy, dx), atol=1e-6)
 
 
 def test_lines_match_a_direct_computation(faces):
@@ -153,10 +163,30 @@ def test_inspection_shows_movement_and_trust(faces):
 
 
 def test_every_switch_matters_and_runs_from_a_spec(small):
-    switches = [{}, {"reach": 0}, {"landmarks": 9}, *({name: False} for name in ("lines", "whiten", "mirror", "trust"))]
+    switches = [
+        {},
+        {"reach": 0},
+        {"landmarks": 9},
+        {"whiten": True},
+        *({name: False} for name in ("lines", "mirror", "trust")),
+    ]
+    switches = [{"reach": 1, "whiten": False} | switch for switch in switches]
     scores = {ElasticKCRC(**s).fit(small.images[:20:2], small.labels[:20:2]).weights_.tobytes() for s in switches}
     assert len(scores) == len(switches)
-    assert run({"methods": [{"name": "elastic_kcrc", "landmarks": 16}]}, small).rows[0].score[0] > 90
+    assert run({"methods": [{"name": "elastic_kcrc", "landmarks": 16, "reach": 1}]}, small).rows[0].score[0] > 90
+
+
+@pytest.mark.parametrize("method", [{"name": "elastic_kcrc", "reach": 0, "whiten": False}, "regional_crc"])
+@pytest.mark.parametrize("noise", [0, 0.5])
+def test_splits_share_each_images_cells_and_answer_as_if_alone(small, monkeypatch, method, noise):
+    spec = {"methods": [method], "repeats": 3, "curves": True, "corruption": {"kind": "pixels", "level": noise}}
+    experiment, counts, cells = prepare(spec | {"size": (28, 23)}, small), [], gradients._cells
+    alone = [run_cell(experiment, task, Store(0)) for task in experiment.tasks()]
+    monkeypatch.setattr(gradients, "_cells", lambda images, voters: counts.append(len(images)) or cells(images, voters))
+    shared = list(run_cells(experiment, experiment.tasks()))
+    trained = len(set().union(*(trial.part.train for trial in experiment.all_trials)))
+    assert sum(counts) == (trained + 3 * 40 if noise else 80)
+    assert [cell.predicted for cell in shared] == [cell.predicted for cell in alone]
 
 
 def test_bad_input(model, faces):

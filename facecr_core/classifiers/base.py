@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facecr_core.errors import FaceCRError
 from facecr_core.images import Picture, Size
-from facecr_core.steps.base import RATE, Cost, Form, Load, Step
+from facecr_core.steps.base import RATE, Cost, Described, Form, Load, Step
 from facecr_core.stopping import batches
 
 CHUNK_VALUES = 2_000_000  # numbers in one (probes × training samples) work array
@@ -58,8 +58,8 @@ class ClassifierStep(ScoreClassifier, Step):
     def gives(self, given: Form) -> Form:
         return Form.SCORES
 
-    def learn(self, samples: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        self.fit(samples, targets)
+    def learn(self, samples: np.ndarray, targets: np.ndarray, **known: Described) -> np.ndarray:
+        self.fit(samples, targets, **known)
         return np.empty(0)
 
     def code(self, X: ArrayLike) -> np.ndarray | None:

@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
 from scipy.linalg.blas import dsyrk
-from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from facecr_core.classifiers import elastic_kernel as elastic
-from facecr_core.classifiers.base import ClassifierStep
+from facecr_core.classifiers.cells import CellClassifier
 from facecr_core.classifiers.elastic_pictures import at_each_pixel, with_movements
 from facecr_core.errors import FaceCRError, require_positive
 from facecr_core.images import Picture, Size, as_stack
-from facecr_core.steps.base import RATE, Cost, Form, Load, Sample, unit_length
+from facecr_core.steps.base import RATE, Cost, Described, Describer, Load, Sample, unit_length
 from facecr_core.steps.filters.impulse import ImpulseFilter
-from facecr_core.steps.gradients import edge_and_line_cells, mirror, orientation_cells
+from facecr_core.steps.gradients import EDGES, EDGES_AND_LINES, mirror
 from facecr_core.steps.parameters import parameter
 from facecr_core.steps.patches import LAYOUT, learnt_whitenings
+from facecr_core.stopping import batches
 
 CHUNK_IMAGES = 256
 SAMPLE_IMAGES = 700  # from which the whitening is learnt
@@ -31,7 +31,7 @@ CLASS_SIZE_POWER = 0.4  # a class's score grows with its number of images, but l
 
 
 @dataclass(eq=False)
-class ElasticKCRC(ClassifierStep):
+class ElasticKCRC(CellClassifier):
     """Face recognition from few training images, under pose, lighting, occlusion and impulse noise.
 
     Takes stacks (n, height, width) of any size, in grey levels 0–255. A face y becomes k(y), its elastic kernel with
@@ -49,8 +49,6 @@ class ElasticKCRC(ClassifierStep):
     filter_ : the fitted `ImpulseFilter`.
     """
 
-    takes = Form.GREY
-
     lam: float = parameter(0.01, "Strength of the penalty on the code.", (0.01, 0.001, 0.1, 1.0))
     reach: float | str = parameter(
         "auto", "How many cells, of 28×20, a region may move.", (1.0, 0.0, 2.0, 3.0), 0, 3, words=("auto",)
@@ -61,6 +59,9 @@ class ElasticKCRC(ClassifierStep):
     whiten: bool = parameter(True, "Play down what all faces share, and what varies within a person.")
     mirror: bool = parameter(True, "Also match the mirror image.")
     trust: bool = parameter(True, "A region counts as far as some training face matches it.")
+
+    def describer(self) -> Describer:
+        return EDGES_AND_LINES if self.lines else EDGES
 
     def cost(self, load: Load) -> Cost:
         side = min(load.train, self.landmarks)
@@ -85,7 +86,7 @@ class ElasticKCRC(ClassifierStep):
             Picture("ignored regions in red", before, self.trust_map(before)),
         ]
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, described: Described | None = None) -> Self:
         require_positive(lam=self.lam, landmarks=self.landmarks)
         images, labels = as_stack(X), column_or_1d(y)
         check_consistent_length(images, labels)
@@ -94,13 +95,13 @@ class ElasticKCRC(ClassifierStep):
         self.filter_ = ImpulseFilter().fit(images)
 
         sample = _neighbouring_pairs(len(order), SAMPLE_IMAGES)
-        known = self._cells(images[order[sample]])
+        known = self._cells(images, order[sample], described)
         self.whitenings_ = learnt_whitenings(known, classes[sample]) if self.whiten else None
         self.reach_ = self._reach(known, classes[sample])
 
         def cells_of(rows: np.ndarray) -> np.ndarray:
             """A large set's cells are computed again when needed, because they are too many to keep."""
-            return known[rows] if len(sample) == len(order) else self._cells(images[order[rows]])
+            return known[rows] if len(sample) == len(order) else self._cells(images, order[rows], described)
 
         # Every class's first image, then every class's second, and so on.
         turns = np.arange(len(order)) - self.bounds_[classes]
@@ -110,17 +111,13 @@ class ElasticKCRC(ClassifierStep):
         self.weights_ = self._ridge((cells_of(rows), classes[rows]) for rows in _chunks(np.arange(len(order))))
         return self
 
-    def class_scores(self, X: ArrayLike) -> np.ndarray:
+    def class_scores(self, X: ArrayLike, described: Described | None = None) -> np.ndarray:
         """Scores from −1 to 1, of shape (n_images, n_classes). A row has length 1, or 0 for a blank image."""
-        check_is_fitted(self)
-        scores = [self._kernel(self._cells(self.restore(chunk))) @ self.weights_ for chunk in _chunks(as_stack(X))]
+        images = as_stack(X)
+        chunks = (self._probe_cells(images, chunk, described) for chunk in batches(len(images), CHUNK_IMAGES))
+        scores = [self._kernel(cells) @ self.weights_ for cells in chunks]
         # Shadow and occlusion lower all of a probe's scores alike. Scaling that out lets one threshold serve all.
         return unit_length(np.concatenate(scores))
-
-    def restore(self, images: ArrayLike) -> np.ndarray:
-        """The stack as it is classified: noisy images cleaned, the others as they came."""
-        check_is_fitted(self)
-        return self.filter_.transform(as_stack(images)) if self.denoise else as_stack(images)
 
     def trust_map(self, image: ArrayLike) -> np.ndarray:
         """For one image (height, width), the regions' trust at each pixel, as a share of the highest."""
@@ -135,9 +132,6 @@ class ElasticKCRC(ClassifierStep):
         nearest = np.lexsort((likeness, own))[-1]
         # A patch that is read from below its place has moved up.
         return -np.array(elastic.shifts_within(self.reach_))[matches[..., nearest].argmax(axis=0)].reshape(*LAYOUT, 2)
-
-    def _cells(self, images: np.ndarray) -> np.ndarray:
-        return edge_and_line_cells(images) if self.lines else orientation_cells(images)
 
     def _reach(self, cells: np.ndarray, classes: np.ndarray) -> float:
         if self.reach != "auto":
@@ -172,13 +166,13 @@ class ElasticKCRC(ClassifierStep):
         """(shifts, regions, 1, n_landmarks) for one image."""
         if np.ndim(image) != 2:
             raise FaceCRError(f"Expected one image, of shape (height, width), but got shape {np.shape(image)}.")
-        stack = self.restore(np.asarray(image)[None])
-        probe = elastic.describe(self._cells(stack), self.whitenings_, elastic.shifts_within(self.reach_))
+        cells = self._probe_cells(as_stack(np.asarray(image)[None]), slice(None))
+        probe = elastic.describe(cells, self.whitenings_, elastic.shifts_within(self.reach_))
         return np.stack(list(elastic.matches(probe, self.gallery_, self.reach_)))
 
 
 def _chunks(items: np.ndarray) -> list[np.ndarray]:
-    return [items[chunk] for chunk in gen_batches(len(items), CHUNK_IMAGES)]
+    return [items[chunk] for chunk in batches(len(items), CHUNK_IMAGES)]
 
 
 def _spread(total: int, most: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from math import hypot
 import numpy as np
 from sklearn.utils import gen_batches
 
-from facecr_core.steps.patches import CORNERS, PATCHES, Shift, normalised, patches
+from facecr_core.steps.patches import CORNERS, PATCHES, Shift, normalised, patches, whitened_patches
 from facecr_core.stopping import batches
 
 REGION_SIGMA = 3.0  # cells; a region is the patches around one patch, with Gaussian weights
@@ -16,7 +16,7 @@ REACHES = (1.0, 3.0)  # cells: the least and the most that is learnt
 REACH_FACTOR = 2.5  # times the mean distance that regions move between two faces of one class
 USUAL_REACH = 2.0  # where no class has two images to learn from
 BATCH_PROBES = 32
-BATCH_PAIRS = 4000  # so that the matches of all regions stay in the processor's cache
+BATCH_PAIRS = 8000  # so that the matches of all regions stay in the processor's cache
 
 _nearness = np.exp(-0.5 * ((CORNERS[:, None] - CORNERS) ** 2).sum(axis=2) / REGION_SIGMA**2)
 _nearness[_nearness < 1e-3] = 0
@@ -44,10 +44,11 @@ def learnt_reach(first: np.ndarray, second: np.ndarray) -> float:
 
 def describe(cells: np.ndarray, whitenings: np.ndarray | None, shifts: list[Shift]) -> np.ndarray:
     """(PATCHES, shifts, n, dimensions): each patch whitened, at unit length."""
-    cut = patches(cells, shifts)
     if whitenings is None:
-        return normalised(cut)
-    return normalised(cut.reshape(PATCHES, -1, cut.shape[-1]) @ whitenings).reshape(*cut.shape[:3], -1)
+        return normalised(patches(cells, shifts))
+    described = whitened_patches(cells, shifts, whitenings)
+    described *= 1 / (np.sqrt(np.einsum("spdn,spdn->spn", described, described))[:, :, None] + np.float32(1e-12))
+    return described.transpose(1, 0, 3, 2)
 
 
 def as_gallery(chunks: Iterable[np.ndarray], count: int, whitenings: np.ndarray | None) -> np.ndarray:

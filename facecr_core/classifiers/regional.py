@@ -8,22 +8,24 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import inv
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import strtri
 from scipy.sparse import csr_array
-from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from facecr_core.classifiers.base import ClassifierStep
+from facecr_core.classifiers.cells import CellClassifier
 from facecr_core.errors import FaceCRError, UndefinedError, require_positive
 from facecr_core.images import Picture, Size, as_stack
-from facecr_core.steps.base import RATE, Cost, Form, Load, unit_length
+from facecr_core.steps.base import RATE, Cost, Described, Describer, Load, unit_length
 from facecr_core.steps.filters.impulse import ImpulseFilter
 from facecr_core.steps.filters.separable import bicubic
-from facecr_core.steps.gradients import GRID, ORIENTATIONS, coarsen, mirror, orientation_cells
+from facecr_core.steps.gradients import EDGES, GRID, ORIENTATIONS, coarsen, mirror, orientation_cells
 from facecr_core.steps.parameters import parameter
-from facecr_core.stopping import checkpoint
+from facecr_core.steps.patches import normalised
+from facecr_core.stopping import batches, checkpoint
 
 CHUNK_IMAGES = 256
+SMALL_TRIANGLE = 64
 FUSION_POWER = 5  # high, so that a view which singles out a class is not drowned by the other's guesses
 CLASS_SIZE_POWER = 0.75  # evidence grows with a class's number of images, but less than in proportion
 
@@ -76,7 +78,7 @@ COARSE = View(
 
 
 @dataclass(eq=False)
-class RegionalCRC(ClassifierStep):
+class RegionalCRC(CellClassifier):
     """Face recognition that withstands lighting, occlusion, impulse noise and loose alignment.
 
     Takes stacks (n, height, width) of any size, in grey levels 0–255. In each region, the probe's orientation
@@ -97,8 +99,6 @@ class RegionalCRC(ClassifierStep):
     filter_ : the fitted `ImpulseFilter`.
     """
 
-    takes = Form.GREY
-
     lam: float = parameter(0.2, "Strength of the penalty on each region's code.", (0.2, 0.05, 1.0))
     denoise: bool = parameter(True, "Clean a probe that has impulse noise.")
     fine: str = parameter("strips", "The shape of the fixed regions.", tuple(FINE_VIEWS), words=(*FINE_VIEWS, "off"))
@@ -115,6 +115,9 @@ class RegionalCRC(ClassifierStep):
             raise UndefinedError("Regional CRC needs its fine view, its coarse view or both.")
         return views if self.trust else [view._replace(trust_power=0) for view in views]
 
+    def describer(self) -> Describer:
+        return EDGES
+
     def cost(self, load: Load) -> Cost:
         side = min(load.train, prod(GRID) * ORIENTATIONS) if self.fine == "whole" else 0
         memory = 60e6 + 50e3 * load.train + 12 * side**2 + 54e3 * side
@@ -126,14 +129,14 @@ class RegionalCRC(ClassifierStep):
             Picture("ignored regions in red", before, self.trust_map(before)),
         ]
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, described: Described | None = None) -> Self:
         require_positive(lam=self.lam)
         images, labels = as_stack(X), column_or_1d(y)
         check_consistent_length(images, labels)
         order = self._group_by_class(labels)
         self.membership_ = csr_array((np.ones(len(order), np.float32), order, self.bounds_))
         self.filter_ = ImpulseFilter().fit(images)
-        cells = orientation_cells(images)
+        cells = self._cells(images, np.arange(len(images)), described)
         self.views_ = self.views()
         self.cells_ = [coarsen(cells, view.grid) for view in self.views_]
         self.inverses_ = [
@@ -142,15 +145,11 @@ class RegionalCRC(ClassifierStep):
         ]
         return self
 
-    def class_scores(self, X: ArrayLike) -> np.ndarray:
+    def class_scores(self, X: ArrayLike, described: Described | None = None) -> np.ndarray:
         """Scores from 0 to 1, of shape (n_images, n_classes). A row has length 1, or 0 for a blank image."""
         images = as_stack(X)
-        return np.concatenate([self._score(images[chunk]) for chunk in gen_batches(len(images), CHUNK_IMAGES)])
-
-    def restore(self, images: ArrayLike) -> np.ndarray:
-        """The stack as it is classified: noisy images cleaned, the others as they came."""
-        check_is_fitted(self)
-        return self.filter_.transform(as_stack(images)) if self.denoise else as_stack(images)
+        chunks = batches(len(images), CHUNK_IMAGES)
+        return np.concatenate([self._score(self._probe_cells(images, chunk, described)) for chunk in chunks])
 
     def trust_map(self, image: ArrayLike) -> np.ndarray:
         """For one image (height, width), the fine regions' trust at each pixel, as a share of the highest."""
@@ -166,9 +165,8 @@ class RegionalCRC(ClassifierStep):
         total /= cover
         return bicubic(view.grid, stack.shape[1:])(total / total.max(initial=1e-300)).clip(0, 1)
 
-    def _score(self, images: np.ndarray) -> np.ndarray:
-        cells = orientation_cells(self.restore(images))
-        fused = np.zeros((len(self.classes_), len(images)))
+    def _score(self, cells: np.ndarray) -> np.ndarray:
+        fused = np.zeros((len(self.classes_), len(cells)))
         for index, view in enumerate(self.views_):
             evidence = np.zeros_like(fused)
             for shares, trust in self._regions(index, cells):
@@ -191,7 +189,7 @@ class RegionalCRC(ClassifierStep):
 
 
 def _patches(cells: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
-    return unit_length(cells[:, window[0], window[1]].reshape(len(cells), -1))
+    return normalised(cells[:, window[0], window[1]].copy().reshape(len(cells), -1))
 
 
 def _ridge_inverse(atoms: np.ndarray, lam: float) -> np.ndarray:
@@ -200,7 +198,19 @@ def _ridge_inverse(atoms: np.ndarray, lam: float) -> np.ndarray:
     gram = atoms @ atoms.T if len(atoms) <= 1.25 * atoms.shape[1] else atoms.T @ atoms
     # A λ below the rounding error of G would leave the sum singular wherever two images are alike.
     gram.flat[:: len(gram) + 1] += max(lam, 1e-6 * len(atoms))
-    return inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
+    root = _lower_inverse(cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False))
+    return root.T @ root
+
+
+def _lower_inverse(lower: np.ndarray) -> np.ndarray:
+    """Of a triangular matrix, in place. By halves, most of the work is products, which beat LAPACK's own way."""
+    if len(lower) <= SMALL_TRIANGLE:
+        lower[:] = strtri(lower, lower=True)[0]
+    else:
+        half = len(lower) // 2
+        first, last = _lower_inverse(lower[:half, :half]), _lower_inverse(lower[half:, half:])
+        lower[half:, :half] = -last @ (lower[half:, :half] @ first)
+    return lower
 
 
 def _shares(atoms: np.ndarray, inverse: np.ndarray, probes: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from math import prod
 from typing import NamedTuple, cast
 
@@ -11,6 +11,7 @@ import numpy as np
 from facecr_core.classifiers.base import ClassifierStep
 from facecr_core.digests import digest
 from facecr_core.errors import UndefinedError
+from facecr_core.fitting.descriptions import Descriptions, Lookup
 from facecr_core.fitting.store import Store
 from facecr_core.fitting.timing import timed
 from facecr_core.steps.base import Form, Load, Sample, Step
@@ -110,7 +111,8 @@ def scores(model: Model, images: Images, store: Store) -> Timed:
     """Class scores, (n, n_classes)."""
     with blas_for(model.samples):
         steps = [stage.step for stage in model.stages]
-        return _apply(model.classifier.class_scores, steps, features(model.stages[:-1], images, store))
+        before = features(model.stages[:-1], images, store)
+        return _apply(model.classifier.class_scores, steps, before, _descriptions(steps, images, store))
 
 
 def _fit_through(
@@ -125,7 +127,8 @@ def _fit_through(
 
     def compute() -> tuple[tuple[Stage, ...], Step, Timed]:
         stages, before = _fit_through(earlier, images, targets, store)
-        return stages, shared, _apply(lambda samples: shared.learn(samples, targets), steps, before)
+        learn = partial(shared.learn, targets=targets)
+        return stages, shared, _apply(learn, steps, before, _descriptions(steps, images, store))
 
     stages, fitted, output = store.get(key, compute)
     return (*stages, Stage(step, fitted, key)), Timed(step.narrowed(output.value), output.seconds)
@@ -148,8 +151,33 @@ def _each_alone(steps: Sequence[Step], images: Images, store: Store) -> Timed:
     return store.get((*images.key, names(steps)), compute)
 
 
-def _apply(work: Callable[[np.ndarray], np.ndarray], steps: Sequence[Step], before: Timed) -> Timed:
+def _descriptions(steps: Sequence[Step], images: Images, store: Store) -> tuple[Descriptions, np.ndarray] | None:
+    """What the last step's describer makes of the pool, and the places of `images` in it, if it can be kept."""
+    describer = steps[-1].describer()
+    if describer is None or images.part_of is None:
+        return None
+    whole, places = images.part_of
+    if not store.can_keep(2 * 4 * whole.shape[0] * prod(describer.sample)):  # beside a model of the same size
+        return None
+    key = *whole.key, names(steps[:-1]), describer
+    return store.get(key, lambda: Descriptions(describer, whole.shape[0])), places
+
+
+def _apply(
+    work: Callable[..., np.ndarray],
+    steps: Sequence[Step],
+    before: Timed,
+    known: tuple[Descriptions, np.ndarray] | None = None,
+) -> Timed:
     """The last step's `work`, on the output of the steps before it."""
+
+    def job() -> Timed:
+        samples = steps[-1].intake(before.value, form_after(steps[:-1]))
+        if known is None:
+            return Timed(work(samples), 0)
+        lookup = Lookup(known[0], samples, known[1])
+        return Timed(work(samples, described=lookup), lookup.saved)
+
     checkpoint()
-    output, seconds = timed(lambda: work(steps[-1].intake(before.value, form_after(steps[:-1]))))
-    return Timed(output, before.seconds + seconds)
+    (output, saved), seconds = timed(job)
+    return Timed(output, before.seconds + seconds + saved)

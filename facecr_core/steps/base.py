@@ -1,5 +1,6 @@
 """What a step says about itself. Nothing outside a step asks what class it is."""
 
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from enum import Enum, auto
 from math import prod
@@ -50,6 +51,16 @@ class Load(NamedTuple):
 class Cost(NamedTuple):
     bytes: float
     seconds: float
+
+
+class Describer(NamedTuple):
+    """The part of a step that treats each image alone, though the step as a whole learns."""
+
+    function: Callable[[np.ndarray], np.ndarray]  # of a stack, to float32
+    sample: Sample
+
+
+Described = Callable[[np.ndarray], np.ndarray]  # what a `Describer` makes of these rows of a step's input
 
 
 def unit_length(vectors: np.ndarray) -> np.ndarray:
@@ -109,6 +120,10 @@ class Step(BaseEstimator):
     def narrowed(self, output: np.ndarray) -> np.ndarray:
         """This step's output, from that of `shared`."""
         return output
+
+    def describer(self) -> Describer | None:
+        """If a classifier has one, its `fit` and `class_scores` take `described`, which serves every split."""
+        return None
 
     def skips_projections(self) -> bool:
         return False

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facecr_core.images import Picture, Size, as_stack, stretched
-from facecr_core.steps.base import Cost, FeatureStep, Form, Load, Sample
+from facecr_core.steps.base import Cost, Describer, FeatureStep, Form, Load, Sample
 from facecr_core.steps.filters.separable import Separable, bicubic, gaussian, gaussian_weights
 from facecr_core.stopping import batches
 
@@ -29,6 +29,9 @@ LINE_SIGMA = 0.25  # cells
 LINE_FLOOR = 0.003
 LINE_WEIGHT = 0.5  # against edges
 CHANNELS = ORIENTATIONS + 2 * LINE_DIRECTIONS
+
+# The odd powers of a minimax polynomial for arctan from −1 to 1. It errs by 4e-8.
+_ARCTAN = 0.999999336, -0.333298608, 0.199465654, -0.139086281, 0.096421935, -0.055912274, 0.02186292, -0.004054557
 
 _MIRRORED_EDGES = (ORIENTATIONS // 2 - np.arange(ORIENTATIONS)) % ORIENTATIONS
 _MIRRORED_LINES = -np.arange(LINE_DIRECTIONS) % LINE_DIRECTIONS
@@ -79,6 +82,10 @@ def edge_and_line_cells(images: np.ndarray) -> np.ndarray:
     return _cells(images, {_edge_votes: ORIENTATIONS, _line_votes: 2 * LINE_DIRECTIONS})
 
 
+EDGES = Describer(orientation_cells, (*GRID, ORIENTATIONS))
+EDGES_AND_LINES = Describer(edge_and_line_cells, (*GRID, CHANNELS))
+
+
 def _cells(images: np.ndarray, voters: dict[Callable[[np.ndarray], np.ndarray], int]) -> np.ndarray:
     """Each voter turns the logarithms of some images into that many maps of votes."""
     size = working_size(images.shape[1:])
@@ -112,7 +119,7 @@ def _curvature_filters(size: Size) -> list[Separable]:
         ]
         for side in size
     )
-    return [Separable(down, across.T.copy()) for down, across in zip(rows, columns[::-1], strict=True)]
+    return [Separable(down, across.T) for down, across in zip(rows, columns[::-1], strict=True)]
 
 
 def _local_mean(values: np.ndarray) -> np.ndarray:
@@ -123,7 +130,24 @@ def _edge_votes(logarithm: np.ndarray) -> np.ndarray:
     dy, dx = (derive(logarithm) for derive in _gradient_filters(logarithm.shape[1:]))
     strength = np.maximum(np.sqrt(dx * dx + dy * dy) - ROUNDING, 0)
     strength /= _local_mean(strength) + CONTRAST_FLOOR
-    return _votes(np.arctan2(dy, dx), strength)
+    return _votes(angle(dy, dx), strength)
+
+
+def angle(dy: np.ndarray, dx: np.ndarray) -> np.ndarray:
+    """`np.arctan2` to float32's precision, which NumPy computes one number at a time on most processors."""
+    rise, run = np.abs(dy), np.abs(dx)
+    slope = rise - run  # the tangent of the angle from the diagonal
+    rise += run
+    slope /= np.maximum(rise, np.float32(1e-30), out=rise)
+    square = np.square(slope, out=run)
+    series = np.multiply(square, _ARCTAN[-1], out=rise)
+    for coefficient in _ARCTAN[-2:0:-1]:
+        series += coefficient
+        series *= square
+    series += _ARCTAN[0]
+    series *= slope
+    from_upright = np.copysign(np.pi / 4 - series, dx, out=series)
+    return np.copysign(np.pi / 2 - from_upright, dy, out=series)
 
 
 def _line_votes(logarithm: np.ndarray) -> np.ndarray:

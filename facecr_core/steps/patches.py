@@ -29,6 +29,26 @@ def patches(cells: np.ndarray, shifts: Sequence[Shift] = ((0, 0),)) -> np.ndarra
     return windows[corners[..., 0], corners[..., 1]].reshape(PATCHES, len(shifts), len(cells), -1)
 
 
+def whitened_patches(cells: np.ndarray, shifts: Sequence[Shift], whitenings: np.ndarray) -> np.ndarray:
+    """`patches` times their `whitenings`, as (shifts, PATCHES, dimensions, n), without a copy of each in each shift.
+
+    With the cells of a row of patches stored column by column, a patch lies in one piece wherever it starts.
+    """
+    margin = np.abs(shifts).max()
+    padded = np.pad(np.moveaxis(cells, 0, -1), ((margin, margin), (margin, margin), (0, 0), (0, 0)), "edge")
+    dimensions = whitenings.shape[-1]
+    by_columns = whitenings.reshape(*LAYOUT, *PATCH, -1, dimensions).swapaxes(2, 3).reshape(*LAYOUT, -1, dimensions)
+    whitened = np.empty((len(shifts), *LAYOUT, dimensions, len(cells)), np.float32)
+    for down in {shift[0] for shift in shifts}:
+        rows = padded[margin + down : margin + down + GRID[0]]
+        strips = rows.reshape(LAYOUT[0], PATCH[0], *rows.shape[1:]).swapaxes(1, 2).copy()
+        for output, shift in zip(whitened, shifts, strict=True):
+            if shift[0] == down:
+                moved = strips[:, margin + shift[1] : margin + shift[1] + GRID[1]]
+                np.matmul(by_columns.mT, moved.reshape(*LAYOUT, -1, len(cells)), out=output)
+    return whitened.reshape(len(shifts), PATCHES, dimensions, -1)
+
+
 def normalised(vectors: np.ndarray) -> np.ndarray:
     """Scale to length 1 along the last axis, in place. A zero vector stays zero."""
     vectors /= np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None] + np.float32(1e-12)

@@ -1,5 +1,6 @@
 """Finding and removing impulse noise: pixels whose value has been replaced by a random one."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -30,10 +31,12 @@ ROUNDS = 8
 
 def noise_level(images: np.ndarray) -> np.ndarray:
     """Each image's noise as a standard deviation in grey levels (Immerkær's mask, which cancels most edges)."""
-    if min(images.shape[1:]) < 3:
-        return np.zeros(len(images))
-    response = np.diff(np.diff(images.astype(np.float32), 2, axis=1), 2, axis=2)
-    return np.sqrt(np.einsum("nij,nij->n", response, response) / response[0].size) / 6
+    levels = np.zeros(len(images), np.float32)
+    if min(images.shape[1:]) >= 3:
+        for batch in batches(len(images), BATCH_PIXELS // images[0].size):
+            response = np.diff(np.diff(images[batch].astype(np.float32), 2, axis=1), 2, axis=2)
+            levels[batch] = np.sqrt(np.einsum("nij,nij->n", response, response) / response[0].size) / 6
+    return levels
 
 
 class ImpulseFilter:
@@ -42,27 +45,33 @@ class ImpulseFilter:
     Attributes
     ----------
     limit_ : the `noise_level` above which an image is cleaned.
-    basis_ : (at most BASIS_RANK, pixels of BASIS_SIZE), orthonormal rows that span the training faces best.
+    sample_ : some of the training images, from which `basis` is learnt when an image first needs cleaning.
     """
 
     def fit(self, images: np.ndarray) -> Self:
-        sample = np.linspace(0, len(images) - 1, min(len(images), SAMPLE_IMAGES)).astype(int)
+        self.sample_ = images[np.linspace(0, len(images) - 1, min(len(images), SAMPLE_IMAGES)).astype(int)]
         # In a thumbnail the face itself changes from pixel to pixel, which must not pass for noise.
-        usual = np.median([noise_level(images[index, None]) for index in sample])
-        self.limit_ = max(LEAST_NOISE, NOISE_RATIO * float(usual))
-        shrink = bicubic(images.shape[1:], BASIS_SIZE)
-        faces = np.stack([shrink(images[index].astype(np.float32)).ravel() for index in sample])
-        values, vectors = leading_eigenpairs(faces @ faces.T, BASIS_RANK)
-        self.basis_ = (vectors / np.sqrt(values)).T @ faces
+        self.limit_ = max(LEAST_NOISE, NOISE_RATIO * float(np.median(noise_level(self.sample_))))
+        vars(self).pop("basis", None)
         return self
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """(at most BASIS_RANK, pixels of BASIS_SIZE), orthonormal rows that span the training faces best."""
+        shrink = bicubic(self.sample_.shape[1:], BASIS_SIZE)
+        faces = np.stack([shrink(image.astype(np.float32)).ravel() for image in self.sample_])
+        values, vectors = leading_eigenpairs(faces @ faces.T, BASIS_RANK)
+        return (vectors / np.sqrt(values)).T @ faces
+
+    def noisy(self, images: np.ndarray) -> np.ndarray:
+        return noise_level(images) > self.limit_
 
     def transform(self, images: np.ndarray) -> np.ndarray:
         """A copy of the stack, of the same dtype, in which only the noisy images differ."""
-        cleaned = images.copy()
-        for batch in batches(len(images), BATCH_PIXELS // images[0].size):
-            noisy = batch.start + np.flatnonzero(noise_level(images[batch]) > self.limit_)
-            if len(noisy):
-                cleaned[noisy] = np.rint(_clean(images[noisy].astype(np.float32), self.basis_)).clip(0, 255)
+        cleaned, noisy = images.copy(), np.flatnonzero(self.noisy(images))
+        for batch in batches(len(noisy), BATCH_PIXELS // images[0].size):
+            rows = noisy[batch]
+            cleaned[rows] = np.rint(_clean(images[rows].astype(np.float32), self.basis)).clip(0, 255)
         return cleaned
 
 
@@ -81,7 +90,7 @@ def _clean(images: np.ndarray, basis: np.ndarray) -> np.ndarray:
     def towards(target: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """One steepest-descent step of the weighted least-squares fit of `basis` to `target`."""
         pull = weights * target
-        codes = enlarge.transposed()(pull).reshape(len(pull), -1) @ basis.T
+        codes = enlarge.transposed(pull).reshape(len(pull), -1) @ basis.T
         step = enlarge((codes @ basis).reshape(-1, *BASIS_SIZE))
         return step * (_dot(pull, step) / (_dot(weights * step, step) + 1e-8))
 

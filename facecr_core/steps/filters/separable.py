@@ -1,6 +1,6 @@
 """Blurring and resampling as two small matrix products, which for faces is several times faster than convolving."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import ceil
 from typing import NamedTuple
 
@@ -9,17 +9,50 @@ from PIL import Image
 
 from facecr_core.images import Size
 
+BAND_ROWS = 16
 
-class Separable(NamedTuple):
+
+class Band(NamedTuple):
+    """Some rows of a matrix, without the columns that are zero in all of them."""
+
+    outputs: slice
+    inputs: slice
+    weights: np.ndarray
+    transposed: np.ndarray
+
+
+def bands(matrix: np.ndarray) -> list[Band]:
+    """A filter's matrix is zero far from its diagonal. It is cut up if that saves a third of the products."""
+    found = []
+    for start in range(0, len(matrix), BAND_ROWS):
+        rows = slice(start, start + BAND_ROWS)
+        used = np.flatnonzero(matrix[rows].any(axis=0))
+        columns = slice(used.min(initial=matrix.shape[1] - 1), used.max(initial=0) + 1)
+        found.append(Band(rows, columns, matrix[rows, columns].copy(), matrix[rows, columns].T.copy()))
+    if sum(band.weights.size for band in found) > 2 / 3 * matrix.size:
+        return [Band(slice(None), slice(None), matrix.copy(), matrix.T.copy())]
+    return found
+
+
+class Separable:
     """The linear map `image -> left @ image @ right`, applied to the last two axes of an array."""
 
-    left: np.ndarray
-    right: np.ndarray
+    def __init__(self, left: np.ndarray, right: np.ndarray) -> None:
+        self.left, self.right = left, right
+        self._down, self._across = bands(left), bands(right.T)
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
-        narrowed = images.reshape(-1, images.shape[-1]) @ self.right
-        return self.left @ narrowed.reshape(*images.shape[:-1], -1)
+        rows, kind = images.reshape(-1, images.shape[-1]), np.result_type(images, self.right)
+        narrowed = np.empty((len(rows), self.right.shape[1]), kind)
+        for band in self._across:
+            np.matmul(rows[:, band.inputs], band.transposed, out=narrowed[:, band.outputs])
+        stack = narrowed.reshape(*images.shape[:-1], -1)
+        output = np.empty((*images.shape[:-2], len(self.left), stack.shape[-1]), kind)
+        for band in self._down:
+            np.matmul(band.weights, stack[..., band.inputs, :], out=output[..., band.outputs, :])
+        return output
 
+    @cached_property
     def transposed(self) -> "Separable":
         return Separable(self.left.T, self.right.T)
 
@@ -36,7 +69,7 @@ def gaussian_weights(source: int, target: int, sigma: float) -> np.ndarray:
 def gaussian(source: Size, target: Size, sigma: float) -> Separable:
     """A Gaussian blur, sampled on a grid of size `target`. `sigma` is in pixels of that grid."""
     rows, columns = (gaussian_weights(old, new, sigma) for old, new in zip(source, target, strict=True))
-    return Separable(rows, columns.T.copy())
+    return Separable(rows, columns.T)
 
 
 @lru_cache(maxsize=16)
@@ -46,7 +79,7 @@ def bicubic(source: Size, target: Size) -> Separable:
         np.asarray(Image.fromarray(np.eye(old, dtype=np.float32)).resize((old, new), Image.Resampling.BICUBIC))
         for old, new in zip(source, target, strict=True)
     )
-    return Separable(rows, columns.T.copy())
+    return Separable(rows, columns.T)
 
 
 def reflected_weights(length: int, taps: np.ndarray, centres: np.ndarray | None = None) -> np.ndarray:
@@ -68,4 +101,4 @@ def gaussian_taps(sigma: float) -> np.ndarray:
 def reflected_gaussian(size: Size, sigma: float) -> Separable:
     """A Gaussian blur of radius ceil(3σ), with reflected borders."""
     rows, columns = (reflected_weights(side, gaussian_taps(sigma)).astype(np.float32) for side in size)
-    return Separable(rows, columns.T.copy())
+    return Separable(rows, columns.T)
