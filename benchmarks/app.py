@@ -21,7 +21,8 @@ def first_chart(browser: Any, url: str) -> Visit:
 
 
 def zipped(name: str, folder: str) -> str:
-    return shutil.make_archive(str(Path(folder) / name), "zip", data_path(name).parent, name)
+    path = data_path(name)
+    return shutil.make_archive(str(Path(folder) / path.name), "zip", path.parent, path.name)
 
 
 def on_orl(browser: Any) -> None:

@@ -25,6 +25,9 @@ QUIET = [
     "--disable-sync",
 ]
 
+# These servers listen on loopback, where the app would otherwise take the whole computer.
+SMALL_HOST = {"FACECR_MEMORY_MB": "650", "FACECR_CORES": "1", "FACECR_RUN_MINUTES": "10", "FACECR_IDLE_MINUTES": "30"}
+
 
 @contextmanager
 def serving(command=(sys.executable, "-m", "facecr_app.cli"), cwd=ROOT, **settings):
@@ -78,6 +81,11 @@ class Visit:
         """Act, and wait for the script that it starts. Returns the seconds that took."""
         before, start = self.finished, time.perf_counter()
         action()
+        return self.settle(before, start, timeout)
+
+    def settle(self, before, start=None, timeout=120):
+        """Wait until more than `before` scripts have finished."""
+        start = start or time.perf_counter()
         while self.finished == before:
             assert time.perf_counter() - start < timeout, "the script never finished"
             self.page.wait_for_timeout(10)
@@ -87,8 +95,26 @@ class Visit:
         self.page.wait_for_timeout(150)
         return seconds
 
+    def start(self, screen):
+        self.page.get_by_test_id("stSidebar").get_by_role("link", name=screen).click()
+
     def go(self, screen):
-        return self.do(self.page.get_by_test_id("stSidebar").get_by_role("link", name=screen).click)
+        return self.do(lambda: self.start(screen), 600)
+
+    def type(self, label, value, role="spinbutton"):
+        self.page.get_by_role(role, name=label).fill(str(value))
+        self.page.keyboard.press("Enter")
+
+    def enter(self, label, value, role="spinbutton"):
+        return self.do(lambda: self.type(label, value, role), 600)
+
+    def only_method(self, title):
+        """Leave no method chosen, and start a run of this one."""
+        box = self.page.get_by_test_id("stMultiSelect").filter(has_text="Methods").first
+        self.do(box.get_by_label("Clear all").click)
+        box.get_by_role("combobox").fill(title)
+        self.page.get_by_role("option", name=title, exact=True).click()
+        self.page.keyboard.press("Escape")
 
     def click(self, text):
         return self.do(self.page.get_by_text(text, exact=True).first.click)

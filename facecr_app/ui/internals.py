@@ -3,14 +3,16 @@
 import io
 from collections.abc import Iterable
 from functools import cache
+from secrets import token_bytes
+from tempfile import TemporaryFile
 from threading import Lock
 from typing import IO, Any, cast
-from weakref import WeakSet
+from weakref import WeakSet, finalize
 
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
-from starlette.routing import Route
-from starlette.types import Message, Receive, Scope, Send
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 from streamlit import config, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.typing import UploadedFile
@@ -42,21 +44,36 @@ def lasting_state() -> dict[str, Any]:
 
 
 class Waiting:
-    """An upload that is still in the web server's temporary file, which goes when this does."""
+    """A file on its way in or out. If large, it is in a temporary file without a name, which goes when this does."""
 
     def __init__(self, file: IO[bytes], size: int) -> None:
         self._file, self._lock, self.size = file, Lock(), size
+        finalize(self, file.close)
 
-    def read(self) -> bytes:
-        with self._lock:  # a script that is being stopped may be reading it too
-            self._file.seek(0)
-            return self._file.read()
+    def read(self, start: int = 0, size: int = -1) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(size)
 
 
 class _StandIn(bytes):
-    """What Streamlit holds in place of an upload's bytes."""
+    """What Streamlit holds in place of a file's bytes."""
 
     waiting: Waiting
+
+
+def _stand_in(file: IO[bytes], size: int) -> _StandIn:
+    stand_in = _StandIn(token_bytes())  # a download's address comes from its content
+    stand_in.waiting = Waiting(file, size)
+    return stand_in
+
+
+def to_send(data: bytes) -> bytes:
+    """What to give a download button, so that a large file leaves memory however slowly it is fetched."""
+    if len(data) <= PIECE:
+        return data
+    file = TemporaryFile()  # noqa: SIM115
+    return _stand_in(file, file.write(data))
 
 
 def arrived(files: Iterable[UploadedFile]) -> list[Waiting]:
@@ -76,20 +93,14 @@ def discard(files: Iterable[UploadedFile]) -> None:
         context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
 
-def drop_old_downloads() -> None:
-    """A download goes at the second call after it was made. Streamlit itself calls this only when a script ends."""
-    if runtime.exists():
-        runtime.get_instance().media_file_mgr.remove_orphaned_files()
-
-
 def limit_uploads(megabytes: int) -> None:
     config.set_option("server.maxUploadSize", megabytes)
 
 
 @cache
 def spare_memory_in_transit() -> None:
-    """Left alone, the web server reads each upload into memory as it arrives, and copies each download to send it."""
-    read, handle, waiting = UploadFile.read, Route.handle, WeakSet[Waiting]()
+    """Left alone, the web server reads each upload into memory as it arrives, and sends each download from memory."""
+    read, respond, waiting = UploadFile.read, Response.__call__, WeakSet[Waiting]()
 
     async def leave_on_disk(upload: Any, size: int = -1) -> bytes:
         in_memory = cast(Any, runtime.get_instance().uploaded_file_mgr)._total_bytes
@@ -99,19 +110,16 @@ def spare_memory_in_transit() -> None:
         if len(waiting) >= MOST_WAITING or upload.size + sum(each.size for each in waiting) > most:
             raise HTTPException(503, "Too many uploads are waiting")
         upload.file.rollover()
-        stand_in = _StandIn()
-        stand_in.waiting, upload.file = Waiting(upload.file, upload.size), io.BytesIO()  # the caller closes this one
+        stand_in, upload.file = _stand_in(upload.file, upload.size), io.BytesIO()  # the caller closes this one
         waiting.add(stand_in.waiting)
         return stand_in
 
-    async def send_in_pieces(route: Route, scope: Scope, receive: Receive, send: Send) -> None:
-        async def pieces(message: Message) -> None:
-            body = message.get("body", b"")
-            starts = range(0, len(body) or 1, PIECE)
-            for start in starts[:-1]:
-                await send({**message, "body": body[start : start + PIECE], "more_body": True})
-            await send({**message, "body": body[starts[-1] :]} if starts[-1] else message)
+    async def send_from_disk(response: Response, scope: Scope, receive: Receive, send: Send) -> None:
+        if not isinstance(response.body, _StandIn):
+            return await respond(response, scope, receive, send)
+        file = response.body.waiting
+        pieces = (file.read(start, PIECE) for start in range(0, file.size, PIECE))
+        headers = {"content-length": str(file.size), "content-encoding": "identity", "accept-ranges": "none"}
+        return await StreamingResponse(pieces, headers={**response.headers, **headers})(scope, receive, send)
 
-        await handle(route, scope, receive, pieces)
-
-    UploadFile.read, Route.handle = leave_on_disk, send_in_pieces  # type: ignore[method-assign, assignment]
+    UploadFile.read, Response.__call__ = leave_on_disk, send_from_disk  # type: ignore[method-assign, assignment]

@@ -37,7 +37,7 @@ def own_method(experiment: Experiment, result: Result) -> None:
 
 def _downloads(experiment: Experiment) -> None:
     host = server()
-    if (needs := handout_bytes(experiment)) > host.account.limit(firm=True):
+    if (needs := handout_bytes(experiment)) > host.account.limit():
         show.notice(
             "This split is too large to download here. Lower the repeats, or export its spec and use `facecr split`.",
             "warning",

@@ -43,12 +43,6 @@ class Either(Event):
         return any(event.is_set() for event in self._events)
 
 
-class _Download(bytes):
-    """Unlike plain bytes, it can tell when the web server has let go of it."""
-
-    alive: Event
-
-
 class Server:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -57,7 +51,6 @@ class Server:
         self.threads = ThreadPoolExecutor(THREADS + settings.cores, "facecr-worker")
         self.visitors: dict[str, Visitor] = {}  # by key
         self._gone: deque[str] = deque(maxlen=100)  # owners whose last cell may still be finishing
-        self._downloads: weakref.WeakSet[Event] = weakref.WeakSet()
         Thread(target=_keep_house, args=(weakref.ref(self),), name="facecr-housekeeper", daemon=True).start()
 
     @property
@@ -107,17 +100,7 @@ class Server:
         return answer
 
     def download(self, job: Callable[[], bytes], needs: float) -> bytes:
-        """The file stays reserved until it has been sent."""
-        reservation = self.account.take(needs, int, firm=True)
-        try:
-            data = _Download(self.threads.submit(self.covered, job, Event()).result())
-        except BaseException:
-            self.account.give_back(reservation)
-            raise
-        data.alive, reservation.bytes = Event(), len(data)
-        self._downloads.add(data.alive)
-        weakref.finalize(data.alive, self.threads.submit, self.account.give_back, reservation).atexit = False
-        return data
+        return self.threads.submit(self.work, lambda: internals.to_send(job()), needs, Event()).result()
 
     def remove(self, visitor: Visitor, upload: str) -> None:
         if not (visitor.draft and visitor.draft.id == upload):  # which goes on, under the same id
@@ -163,8 +146,6 @@ class Server:
         return sorted(away, key=lambda each: each.seen)
 
     def tidy(self) -> None:
-        if self._downloads:
-            internals.drop_old_downloads()
         for visitor in list(self.visitors.values()):
             if visitor.changed:
                 visitor.changed = False

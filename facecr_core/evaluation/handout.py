@@ -11,6 +11,7 @@ from PIL import Image
 from facecr_core.csv_text import to_csv
 from facecr_core.evaluation.experiment import Experiment, Trial
 from facecr_core.fitting.store import Store
+from facecr_core.stopping import checkpoint
 
 NAME_BYTES = 300  # for one image's label, or its entry in a zip
 RULES = """\
@@ -29,13 +30,13 @@ their number. predictions.csv needs the columns 'image' and 'prediction', with a
 {RULES}"""
 
 
-def handout_bytes(experiment: Experiment) -> int:
-    """The most memory that writing any of these takes: the file, a copy of it, and one trial's work."""
+def handout_bytes(experiment: Experiment) -> float:
+    """The most memory that writing any of these takes: the file, room for it to grow, and one trial's work."""
     trials = [(len(trial.part.train), len(trial.part.test), prod(trial.size)) for trial in experiment.all_trials]
     sizes = [
         (train + test) * (pixels * experiment.dataset.samples.itemsize + NAME_BYTES) for train, test, pixels in trials
     ]
-    return 2 * sum(sizes) + 2 * max(sizes)
+    return 1.2 * sum(sizes) + 3 * max(sizes)
 
 
 def split_archive(experiment: Experiment, store: Store) -> bytes:
@@ -45,6 +46,7 @@ def split_archive(experiment: Experiment, store: Store) -> bytes:
     with zipfile.ZipFile(archive, "w") as folder:
 
         def save(path: str, image: np.ndarray) -> None:
+            checkpoint()
             if path not in written:
                 written.add(path)
                 with folder.open(path, "w") as file:
@@ -99,6 +101,7 @@ def _arrays(experiment: Experiment, store: Store) -> Iterator[tuple[str, np.ndar
 
 def _sides(experiment: Experiment, trial: Trial, store: Store) -> tuple[np.ndarray, ...]:
     """Training images and labels, then test images and ids, in the order of the ids, which tells nothing."""
+    checkpoint()
     train, test = (images.load() for images in experiment.images(trial, store))
     ids = np.array(experiment.image_ids(trial))
     order = np.argsort(ids)
