@@ -130,5 +130,10 @@ class VectorClassifier(ClassifierStep):
     def _in_chunks(self, function: Callable[[np.ndarray], np.ndarray], X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         probes = validate_data(self, X, reset=False, dtype=self.atoms_.dtype)
-        chunks = batches(len(probes), CHUNK_VALUES // self._values_per_probe())
-        return np.concatenate([function(probes[chunk]) for chunk in chunks])
+        output = np.empty(0)
+        for chunk in batches(len(probes), CHUNK_VALUES // self._values_per_probe()):
+            part = function(probes[chunk])
+            if not chunk.start:
+                output = np.empty((len(probes), *part.shape[1:]), part.dtype)
+            output[chunk] = part
+        return output

@@ -124,11 +124,10 @@ class RRC(CodingClassifier):
     def _on_pixels(self, probes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         probes, weights = probes.astype(np.float64), weights.astype(np.float64)
         fits = np.zeros((len(probes), len(self.values_)))  # Xα, on the atoms' orthonormal basis
-        errors, active = probes, np.arange(len(probes))
+        errors, active = probes.copy(), np.arange(len(probes))
         for _ in range(self.rounds):
             old = weights[active]
             fits[active] = self._descend(fits[active], errors, old**2)
-            errors = probes[active] - fits[active] @ self.right_
             weights[active] = new = self._weights(errors)
             moving = (_dot(change := new - old, change) > SETTLED**2 * _dot(old, old))[:, 0]
             if not moving.any():
@@ -139,7 +138,7 @@ class RRC(CodingClassifier):
         return codes, np.sqrt(np.hstack([_dot(miss, miss) for miss in misses]))
 
     def _descend(self, fits: np.ndarray, errors: np.ndarray, squares: np.ndarray) -> np.ndarray:
-        """Move `fits`, whose `errors` count by the weights' `squares`, to the ridge solution.
+        """Move `fits`, whose `errors` count by the weights' `squares`, to the ridge solution. Both change in place.
 
         Every probe has its own system. Instead of forming them, all probes take conjugate-gradient steps
         together, on the atoms' orthonormal basis, where the systems are well conditioned. Each stops on its own.
@@ -152,9 +151,12 @@ class RRC(CodingClassifier):
         size = _dot(gradient, direction)
         for _ in range(MAX_STEPS):
             checkpoint()
-            curvature = ((direction @ self.right_) * squares) @ self.right_.T + ridge * direction
+            move = direction @ self.right_
+            curvature = (move * squares) @ self.right_.T + ridge * direction
             length = size / (_dot(direction, curvature) + 1e-30)
             fits[active] += length * direction
+            move *= length
+            errors[active if len(active) < len(errors) else slice(None)] -= move
             gradient -= length * curvature
             cost -= length * size
             size, last = _dot(gradient, gradient * scale), size

@@ -7,19 +7,22 @@ from facecr_core.formats.result import FALSE_ACCEPTS, OPEN_SET_FALSE_ACCEPTS, RA
 Curve = list[float | None]
 
 
-def accepted(genuine: np.ndarray, impostor: np.ndarray, false_accepts: tuple[float, ...]) -> Curve:
+def _accepted(genuine: np.ndarray, impostor: np.ndarray, false_accepts: tuple[float, ...]) -> Curve:
     """The share of genuine scores accepted by the lowest threshold that keeps to each false-accept rate.
 
-    None where there are too few impostor scores to measure so low a rate.
+    `impostor` is sorted. None where there are too few of them to measure so low a rate.
     """
-    ordered = np.append(np.sort(impostor)[::-1], -np.inf)
     allowed = [int(rate * len(impostor) / 100 + 1e-9) for rate in false_accepts]
-    return [100 * float(np.mean(genuine > ordered[count])) if count else None for count in allowed]
+    thresholds = {count: impostor[-1 - count] if count < len(impostor) else -np.inf for count in allowed}
+    return [100 * float(np.mean(genuine > thresholds[count])) if count else None for count in allowed]
 
 
 def equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
     """Where the ROC curve, joined by straight lines, has as many false rejects as false accepts."""
-    genuine, impostor = np.sort(genuine), np.sort(impostor)
+    return _equal_error_rate(np.sort(genuine), np.sort(impostor))
+
+
+def _equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
     levels = np.unique(genuine)
 
     def rates(side: str) -> list[np.ndarray]:
@@ -32,21 +35,25 @@ def equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
 
 
 def closed_set_curves(scores: np.ndarray, truth: np.ndarray) -> dict[str, Curve]:
-    """CMC, ROC and EER. Each probe makes one genuine claim, and a false one to every other class."""
-    own = np.zeros(scores.shape, bool)
-    own[np.arange(len(truth)), truth] = True
-    genuine, impostor = scores[own], scores[~own]
-    impostor = impostor[~np.isnan(impostor)]
+    """CMC, ROC and EER. Each probe makes one genuine claim, and a false one to every other class that is not NaN."""
+    own = np.arange(len(truth)), truth
+    genuine = scores[own]
     ranks = np.where(np.isneginf(genuine), np.inf, (scores >= genuine[:, None]).sum(axis=1))  # a tie counts against
+    # With thousands of people the scores are most of a run's memory, so this is their only copy.
+    claims = scores.copy("K")
+    claims[own] = np.nan
+    claims = claims.ravel("K")
+    claims.sort()
+    impostor = claims[: claims.searchsorted(claims[-1])]  # NaN sorts last
     return {
         "cmc": [100 * float(np.mean(ranks <= rank)) if rank <= scores.shape[1] else None for rank in RANKS],
-        "roc": accepted(genuine, impostor, FALSE_ACCEPTS),
-        "eer": [equal_error_rate(genuine, impostor)],
+        "roc": _accepted(genuine, impostor, FALSE_ACCEPTS),
+        "eer": [_equal_error_rate(np.sort(genuine), impostor)],
     }
 
 
 def open_set_curve(scores: np.ndarray, truth: np.ndarray, known: np.ndarray) -> Curve:
     """Known people accepted and rightly named, against strangers accepted."""
-    best = np.nanmax(scores, axis=1)
-    named = np.where(np.nanargmax(scores, axis=1) == truth, best, -np.inf)
-    return accepted(named[known], best[~known], OPEN_SET_FALSE_ACCEPTS)
+    best = np.fmax.reduce(scores, axis=1)
+    named = np.where((scores == best[:, None]).argmax(axis=1) == truth, best, -np.inf)
+    return _accepted(named[known], np.sort(best[~known]), OPEN_SET_FALSE_ACCEPTS)

@@ -1,7 +1,7 @@
 """Run the cells of an experiment."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -71,15 +71,18 @@ def _outcome(experiment: Experiment, task: Task, store: Store) -> dict[str, Any]
 def _curves(experiment: Experiment, trials: list[Trial], answers: list[Answer], blank: np.ndarray) -> dict:
     targets = experiment.splitter.targets
     trained = np.unique(targets[np.concatenate([trial.part.train for trial in trials])])
-    blocks = []
-    for trial, answer in zip(trials, answers, strict=True):
-        blocks.append(np.full((len(trial.part.test), len(trained)), np.nan))
-        blocks[-1][:, np.isin(trained, targets[trial.part.train])] = answer.scores
-    scores = np.concatenate(blocks)
+    scores = cast(np.ndarray, answers[0].scores)
+    if len(answers) > 1:  # a fold may lack some classes
+        scores, start = np.full((len(blank), len(trained)), np.nan), 0
+        for (train, test), answer in zip((trial.part for trial in trials), answers, strict=True):
+            scores[start : start + len(test), np.isin(trained, targets[train])] = answer.scores
+            start += len(test)
     scores[blank] = -np.inf
     truth = targets[np.concatenate([trial.part.test for trial in trials])]
     known, columns = np.isin(truth, trained), np.searchsorted(trained, truth)
-    curves = metrics.closed_set_curves(scores[known], columns[known]) if experiment.spec.curves else {}
+    curves = {}
+    if experiment.spec.curves:
+        curves = metrics.closed_set_curves(scores if known.all() else scores[known], columns[known])
     if not known.all():
         curves["open_set"] = metrics.open_set_curve(scores, columns, known)
     return curves
