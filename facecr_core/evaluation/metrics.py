@@ -34,13 +34,15 @@ def _equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
     return 100 * float(np.interp(0, rejects - (1 - kept_out), rejects))
 
 
-def closed_set_curves(scores: np.ndarray, truth: np.ndarray) -> dict[str, Curve]:
-    """CMC, ROC and EER. Each probe makes one genuine claim, and a false one to every other class that is not NaN."""
+def closed_set_curves(scores: np.ndarray, truth: np.ndarray, overwrite: bool = False) -> dict[str, Curve]:
+    """CMC, ROC and EER. Each probe makes one genuine claim, and a false one to every other class that is not NaN.
+
+    With thousands of people the scores are most of a run's memory, and `overwrite` sorts them where they are.
+    """
     own = np.arange(len(truth)), truth
     genuine = scores[own]
     ranks = np.where(np.isneginf(genuine), np.inf, (scores >= genuine[:, None]).sum(axis=1))  # a tie counts against
-    # With thousands of people the scores are most of a run's memory, so this is their only copy.
-    claims = scores.copy("K")
+    claims = scores if overwrite else scores.copy()
     claims[own] = np.nan
     claims = claims.ravel("K")
     claims.sort()

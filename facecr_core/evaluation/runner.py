@@ -80,9 +80,7 @@ def _curves(experiment: Experiment, trials: list[Trial], answers: list[Answer], 
     scores[blank] = -np.inf
     truth = targets[np.concatenate([trial.part.test for trial in trials])]
     known, columns = np.isin(truth, trained), np.searchsorted(trained, truth)
-    curves = {}
-    if experiment.spec.curves:
-        curves = metrics.closed_set_curves(scores if known.all() else scores[known], columns[known])
-    if not known.all():
-        curves["open_set"] = metrics.open_set_curve(scores, columns, known)
-    return curves
+    open_set = {} if known.all() else {"open_set": metrics.open_set_curve(scores, columns, known)}
+    if not experiment.spec.curves:
+        return open_set
+    return metrics.closed_set_curves(scores[known] if open_set else scores, columns[known], overwrite=True) | open_set

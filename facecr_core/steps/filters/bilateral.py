@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from facecr_core.errors import FaceCRError, require_positive, unknown
 from facecr_core.images import as_stack
-from facecr_core.steps.filters.separable import gaussian_taps, reflected_weights
+from facecr_core.steps.filters.separable import Band, bands, gaussian_taps, reflected_weights
 from facecr_core.threads import blas_for
 
 Algorithm = Literal["auto", "exact", "shiftable"]
@@ -21,8 +21,7 @@ Algorithm = Literal["auto", "exact", "shiftable"]
 SPAN = 255  # the grey-level differences on which the cosines are fitted
 MAX_SIGMA_SPATIAL = 32
 MAX_TERMS = 96
-CHUNK_PIXELS = 24_000  # the dozen work arrays of a chunk stay in the processor's cache
-BAND_ROWS = 24
+CHUNK_PIXELS = 80_000  # enough for long products, while the dozen work arrays stay in the processor's cache
 TERM_COST = 3.5  # one cosine term takes as long as this many pairs of taps of the exact sum
 
 
@@ -124,14 +123,9 @@ def _fit(basis: np.ndarray, target: np.ndarray) -> tuple[list[float], float]:
 
 
 @lru_cache(maxsize=32)
-def _blur_bands(length: int, sigma: float) -> list[tuple[slice, slice, np.ndarray, np.ndarray]]:
-    """The 1-D blur with reflected borders as a banded matrix, in dense blocks: (outputs, inputs, block, blockᵀ)."""
-    weights, bands = reflected_weights(length, gaussian_taps(sigma)).astype(np.float32), []
-    for rows in np.split(np.arange(length), range(BAND_ROWS, length, BAND_ROWS)):
-        first, last = np.flatnonzero(weights[rows].any(axis=0))[[0, -1]]
-        block = weights[rows, first : last + 1]
-        bands.append((slice(rows[0], rows[-1] + 1), slice(first, last + 1), block, block.T.copy()))
-    return bands
+def _blur_bands(length: int, sigma: float) -> list[Band]:
+    """The 1-D blur with reflected borders."""
+    return bands(reflected_weights(length, gaussian_taps(sigma)).astype(np.float32))
 
 
 def _shiftable(images: np.ndarray, sigma_spatial: float, series: _Series) -> np.ndarray:
