@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from threading import Condition, Event
 from time import monotonic
 
+import psutil
+
 from facecr_core.errors import FaceCRError
 from facecr_core.evaluation.cost import MB
 from facecr_core.fitting.store import Store
@@ -16,7 +18,7 @@ from facecr_core.fitting.store import Store
 KEPT = 100 * MB  # for small work, such as any screen's default on ORL, whatever else is held or running
 STORE_SHARE, MOST_STORE, LEAST_STORE = 0.4, 2000 * MB, 10 * MB
 PATIENCE = 0.5  # seconds that small work waits before large work is asked to give way
-LONG_SECONDS = 0.3
+IDLE = 290 * MB  # the interpreter and its libraries
 
 
 class NoRoomError(FaceCRError):
@@ -40,8 +42,9 @@ class Reservation:
 class Account:
     """Reservations are granted in the order of asking, except that one piece of small work can always run."""
 
-    def __init__(self, total: float) -> None:
-        self.total = total
+    def __init__(self, memory: float) -> None:
+        """`memory` is for the whole process."""
+        self.total = total = memory - IDLE
         self.store = Store(int(min(STORE_SHARE * total, MOST_STORE)))
         self._held: dict[int, dict[int, int]] = {}
         self._granted: list[Reservation] = []
@@ -81,13 +84,11 @@ class Account:
                 if asked in self._queue:
                     self._queue.remove(asked)
                 self._changed.notify_all()
-        if self._size_store():
-            return_freed_memory()
+        self._size_store()
+        self.close_holes()
         return asked
 
     def give_back(self, reservation: Reservation) -> None:
-        if monotonic() - reservation.since > LONG_SECONDS:
-            return_freed_memory()
         with self._changed:
             if reservation in self._granted:
                 self._granted.remove(reservation)
@@ -104,6 +105,11 @@ class Account:
         finally:
             self.give_back(reservation)
 
+    def close_holes(self) -> None:
+        """glibc keeps freed arrays in its heap. Hand them back if, beside what is reserved, they might not fit."""
+        if sys.platform == "linux" and psutil.Process().memory_info().rss + self.reserved > IDLE + self.total:
+            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+
     def _grant(self, asked: Reservation, size: float, or_less: bool) -> bool:
         with self._changed:
             limit = max(self.limit(asked.firm), 0)
@@ -118,7 +124,6 @@ class Account:
             if (goes_ahead or asked is self._queue[0]) and self._fits(asked):
                 self._queue.remove(asked)
                 self._granted.append(asked)
-                asked.since = monotonic()
                 return True
             large = [each for each in self._granted if not each.small and not each.firm]
             if goes_ahead and large and monotonic() - asked.since > PATIENCE and self._fits(asked, without=large):
@@ -132,13 +137,6 @@ class Account:
             return False
         return asked.bytes + sum(each.bytes for each in others) <= max(self.limit(), 0)
 
-    def _size_store(self) -> bool:
-        """Whether it had to drop anything."""
+    def _size_store(self) -> None:
         with self._changed:
-            return self.store.keep_within(int(max(self.total - self.held - self.reserved, LEAST_STORE)))
-
-
-def return_freed_memory() -> None:
-    """glibc keeps freed arrays in its heap, and after a large job those holes would count against the host's limit."""
-    if sys.platform == "linux":
-        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+            self.store.keep_within(int(max(self.total - self.held - self.reserved, LEAST_STORE)))

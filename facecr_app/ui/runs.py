@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from math import inf
 from threading import Event, Lock
@@ -15,6 +15,7 @@ from facecr_core.evaluation.experiment import Experiment, Task
 from facecr_core.evaluation.runner import run_cell
 from facecr_core.formats.result import Background, Cell
 from facecr_core.stopping import Stopped, checkpoint
+from facecr_core.threads import blas_for
 
 if TYPE_CHECKING:
     from facecr_app.ui.server import Server
@@ -50,7 +51,7 @@ class Run:
         self._waiting = sorted(waiting, key=lambda task: (task.repeat, seconds[task.method], task.method))
         self._control_due = self.background is None
         lanes = min(host.settings.cores, len(self._waiting) + 1, int(host.account.limit() // max(needs, 1)))
-        lanes = max(lanes, 1) if sum(seconds) >= WORTH_SHARING else 1
+        self._lane_count = lanes = max(lanes, 1) if sum(seconds) >= WORTH_SHARING else 1
         self._lanes: list[Future] = [host.threads.submit(self._lane, number) for number in range(lanes)]
         for lane in self._lanes:
             lane.add_done_callback(partial(_tell, self.changed))
@@ -98,7 +99,10 @@ class Run:
         while task := self._next(lane):
             try:
                 checkpoint()
-                self.cells[task] = run_cell(self.experiment, task, self._host.store)
+                self._host.account.close_holes()
+                is_shared = self._lane_count > 1 and (self._waiting or len(self.current) > 1)
+                with blas_for() if is_shared else nullcontext():  # lanes have the cores, even for large products
+                    self.cells[task] = run_cell(self.experiment, task, self._host.store)
             finally:
                 with self._lock:
                     self.current.remove(task)

@@ -11,7 +11,7 @@ from threading import Event, Thread
 from time import monotonic, sleep
 from typing import TypeVar
 
-from facecr_app.account import KEPT, LEAST_STORE, Account, return_freed_memory
+from facecr_app.account import KEPT, LEAST_STORE, Account
 from facecr_app.settings import Settings
 from facecr_app.ui import internals
 from facecr_app.ui.visitors import Visitor
@@ -22,8 +22,7 @@ from facecr_core.fitting.store import memory_of
 from facecr_core.stopping import Stopped, checkpoint, stopped_by
 
 T = TypeVar("T")
-IDLE_MB = 290  # the interpreter and its libraries
-HELD_SHARE = 0.45  # of the rest, the most that face sets may fill; runs need the remainder
+HELD_SHARE = 0.45  # of the account, the most that face sets may fill; runs need the remainder
 READING = 40 * MB  # to decode and examine a set, beside its file and its pixels
 ROOMY = 4000 * MB  # from which an upload may be as large as a local set
 THREADS = 128
@@ -46,7 +45,7 @@ class Either(Event):
 class Server:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.account = Account((settings.memory_mb - IDLE_MB) * MB)
+        self.account = Account(settings.memory_mb * MB)
         self.store = self.account.store
         self.threads = ThreadPoolExecutor(THREADS + settings.cores, "facecr-worker")
         self.visitors: dict[str, Visitor] = {}  # by key
@@ -110,7 +109,7 @@ class Server:
         for run in list(visitor.runs.values()):
             run.halt()
         self.store.release(upload)
-        self.threads.submit(_collect)
+        self.threads.submit(gc.collect)  # an interrupted script leaves its variables in a cycle with its traceback
 
     def discard_draft(self, visitor: Visitor) -> None:
         if draft := visitor.draft:
@@ -138,7 +137,7 @@ class Server:
         away = [each for each in self._away(AWAY_SECONDS) if each.uploads or each.draft or each.other_bytes > MB]
         if away:
             self.farewell(away[0])
-            _collect()
+            gc.collect()
         return bool(away)
 
     def _away(self, seconds: float) -> list[Visitor]:
@@ -158,11 +157,6 @@ class Server:
         for visitor in {*self._away(60 * self.settings.idle_minutes), *bare[:-MOST_AWAY]}:
             self.farewell(visitor)
         self.make_room(lambda: self.room_for_faces() >= 0)
-
-
-def _collect() -> None:
-    gc.collect()  # an interrupted script leaves its variables in a cycle with its traceback
-    return_freed_memory()
 
 
 def _keep_house(server: "weakref.ref[Server]") -> None:

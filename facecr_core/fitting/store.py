@@ -117,12 +117,11 @@ class Store:
                 del self._computing[key]
             promised.set_result(value)
 
-    def keep_within(self, room: int) -> bool:
-        """Use no more than `room` of the budget until told otherwise. Returns whether anything was dropped."""
+    def keep_within(self, room: int) -> None:
+        """Use no more than `room` of the budget until told otherwise."""
         with self._lock:
-            self._room, before = min(room, self.budget), self.used
+            self._room = min(room, self.budget)
             self._evict()
-            return self.used < before
 
     def release(self, *owners: Hashable) -> None:
         """Drop every entry whose key is a tuple that starts with one of `owners`."""
