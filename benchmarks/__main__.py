@@ -1,12 +1,13 @@
-"""python -m benchmarks [peers] [features] [app] [memory] [scale]"""
+"""python -m benchmarks [SECTION...]. Each section is a module that also runs alone."""
 
 import sys
 from importlib import import_module
 
-SECTIONS = ["peers", "features", "app", "memory", "scale"]
+USUAL = ["study", "repeats", "peers", "commands", "features", "curves", "app", "memory"]
+SECTIONS = [*USUAL, "scale"]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):
         sys.exit(f"Unknown sections: {', '.join(unknown)}. Choose from: {', '.join(SECTIONS)}.")
-    for section in sys.argv[1:] or SECTIONS:
+    for section in sys.argv[1:] or USUAL:
         import_module(f"benchmarks.{section}").main()

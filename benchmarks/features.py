@@ -1,13 +1,10 @@
 """Every other feature through the API and the command line, on a small and a large input."""
 
-import subprocess
-import sys
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
-from benchmarks.common import best_time, data_path, heading, report
+from benchmarks.common import best_time, command, data_path, heading, report
 from facecr_app.exports import EXPORTS
 from facecr_core import load_dataset, load_spec, run
 from facecr_core.evaluation.handout import split_archive
@@ -18,7 +15,6 @@ from facecr_core.reporting.sharing import make_link, read_link
 
 SPEC = """dataset = '{}'
 methods = ["nn", "svm", "src", "crc_rls", "bf_crc", "kcrc"]
-repeats = 3
 sweep = {{ dims = [20, 50, 100] }}
 """
 
@@ -28,13 +24,9 @@ def timings(dataset: str, folder: Path) -> dict[str, float]:
     spec, faces, out = load_spec(path), load_dataset(dataset), folder / "r.json"
     result, experiment = run(spec, faces), prepare(spec, faces)
 
-    def command(*arguments: object) -> Callable[[], object]:
-        line = [sys.executable, "-m", "facecr_app.cli", *map(str, arguments)]
-        return partial(subprocess.run, line, check=True, capture_output=True)
-
     jobs = {
         "`load_dataset`, with the health report": lambda: load_dataset(dataset).fingerprint,
-        "`run`: 6 methods × 3 dimensions × 3 splits": lambda: run(spec, faces),
+        "`run`: 6 methods × 3 dimensions": lambda: run(spec, faces),
         "Make and read a link": lambda: read_link(make_link(result, "http://localhost")),
         "Every export but the zip": lambda: [each.render(result) for kind, each in EXPORTS.items() if kind != ".zip"],
         "The zip for a paper": lambda: EXPORTS[".zip"].render(result),
@@ -43,11 +35,9 @@ def timings(dataset: str, folder: Path) -> dict[str, float]:
         "`facecr --help`": command("--help"),
         "`facecr inspect`": command("inspect", dataset),
         "`facecr run`": command("run", path, "--out", out),
-        "`facecr run --jobs 2`": command("run", path, "--jobs", 2),
-        "`facecr link`": command("link", out),
         "`facecr verify`": command("verify", out, "--dataset", dataset),
     }
-    return {name: best_time(job, 2)[0] for name, job in jobs.items()}
+    return {name: best_time(job, clock=perf_counter)[0] for name, job in jobs.items()}
 
 
 def main() -> None:
@@ -56,3 +46,7 @@ def main() -> None:
     heading("Feature", "ORL (s)", "Yale B (s)")
     for name in small:
         report(name, f"{small[name]:.2g}", f"{large[name]:.2g}")
+
+
+if __name__ == "__main__":
+    main()

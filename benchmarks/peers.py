@@ -1,7 +1,7 @@
 """FaceCR beside each peer, on the same inputs and one thread each, with a check that the answers agree."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import cv2
@@ -30,15 +30,15 @@ from facecr_core.steps.hog import HOG
 from facecr_core.steps.lbp import LBP
 from facecr_core.steps.preprocessing import Equalize
 from facecr_core.steps.projections import Eigenfaces, GaussianKPCA
+from facecr_core.titles import method_title
 
 Job = Callable[[], Any]
 
+their_best = cache(best_time)  # a peer that runs against two of our methods is timed once
+
 
 def race(job: str, peer: str, ours: Job, theirs: Job, target: float, agreement: Callable[[Any, Any], str]) -> None:
-    their_time, their_answer = best_time(theirs, 1)
-    if their_time < 4:
-        their_time = min(their_time, best_time(theirs, 2)[0])
-    our_time, our_answer = best_time(ours)
+    (our_time, our_answer), (their_time, their_answer) = best_time(ours), their_best(theirs)
     ratio = their_time / our_time
     met = verdict(f"{target}×", ratio >= target)
     report(job, peer, f"{our_time:.3g}", f"{their_time:.3g}", f"{ratio:.2f}×", met, agreement(our_answer, their_answer))
@@ -56,7 +56,7 @@ def split(preset: str, size: tuple[int, int]) -> tuple[np.ndarray, ...]:
 def filters() -> None:
     for size, count in [((60, 43), 1400), ((165, 120), 200)]:
         images = resize(real_faces("AR").images[:count], size)
-        for sigma, target in [(1, 0.5), (3, 2), (5, 5)]:
+        for sigma, target in [(1, 0.6), (3, 2), (5, 5)]:
             exact = bilateral_filter(images[:40], sigma, 30, "exact")
 
             def errors(*answers: np.ndarray, exact: np.ndarray = exact) -> str:
@@ -103,15 +103,16 @@ def sparse_coding() -> None:
     projection = Eigenfaces().fit(train.reshape(700, -1))
     atoms, probes = (normalize(projection.transform(each.reshape(700, -1))) for each in (train, test))
 
-    def ours() -> np.ndarray:
-        return SRC().fit(atoms, labels).predict(probes)
+    def ours(probes: np.ndarray) -> Job:
+        return lambda: SRC().fit(atoms, labels).predict(probes)
 
-    def lars() -> np.ndarray:
+    def lars(probes: np.ndarray) -> np.ndarray:
         codes = sparse_encode(probes.astype(float), atoms.astype(float), algorithm="lasso_lars", alpha=5e-4)
         return least_residual(atoms, labels, probes, codes)
 
-    race("SRC, AR, 300 dimensions", "SPAMS", ours, lambda: spams_src(atoms, labels, probes), 3, same_decisions)
-    race("SRC, AR, 300 dimensions", "scikit-learn", ours, lars, 50, same_decisions)
+    title, some = "SRC, AR, 300 dimensions", probes[::4]
+    race(title, "SPAMS", ours(probes), partial(spams_src, atoms, labels, probes), 3, same_decisions)
+    race(f"{title}, {len(some)} faces", "scikit-learn", ours(some), partial(lars, some), 50, same_decisions)
 
 
 def projections() -> None:
@@ -195,15 +196,28 @@ def whole_table() -> None:
     race("The AR table, 7 methods × 3 dimensions", "a script on all three", ours, table_script, 3, agreement)
 
 
-def regional() -> None:
-    for name, preset, size in [("AR", "ar_recognition", (165, 120)), ("Yale B", "yale_by_person", (96, 84))]:
+def own_methods() -> None:
+    for name, preset, size, methods in [
+        ("AR", "ar_recognition", (165, 120), ["regional_crc", "elastic_kcrc"]),
+        ("Yale B", "yale_by_person", (96, 84), ["regional_crc"]),
+    ]:
         data = split(preset, size)
 
         def accuracy(model: Any, data: tuple = data) -> float:
             return model.fit(*data[:2]).score(*data[2:])
 
-        jobs = partial(accuracy, make_method("regional_crc")), partial(accuracy, LBPH())
-        race(f"Regional CRC, {name}", "OpenCV LBPH", *jobs, 3, "accuracy {:.1%} and {:.1%}".format)
+        theirs, agreement = partial(accuracy, LBPH()), "accuracy {:.1%} and {:.1%}".format
+        for method in methods:
+            ours = partial(accuracy, make_method(method))
+            race(f"{method_title(method)}, {name}", "OpenCV LBPH", ours, theirs, 3, agreement)
+
+
+def robust() -> None:
+    train, labels, test, truth = split("ar_recognition", (60, 43))
+    seconds, accuracy = best_time(partial(make_method("rrc").fit(train, labels).score, test[::2], truth[::2]))
+    each = 1000 * seconds / len(test[::2])
+    heading("Job", "A face (ms)", "Target", "Accuracy")
+    report("RRC, AR at 60×43", f"{each:.1f}", verdict(6, each <= 6), f"{accuracy:.1%}")
 
 
 def sweep() -> None:
@@ -228,5 +242,9 @@ def main() -> None:
     cv2.setNumThreads(1)
     heading("Job", "Peer", "FaceCR (s)", "Peer (s)", "Ratio", "Target", "Agreement")
     with threadpool_limits(1):
-        for section in (filters, features, sparse_coding, projections, whole_table, regional, sweep):
+        for section in (filters, features, sparse_coding, projections, whole_table, own_methods, sweep, robust):
             section()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,12 +1,10 @@
 """How time and memory grow, up to 25,000 synthetic images of 1,000 people. Each figure has its own process."""
 
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from time import perf_counter
 
 import numpy as np
 
-from benchmarks.common import heading, megabytes, report
+from benchmarks.common import heading, in_own_process, megabytes, report
 from facecr_core import load_dataset, run
 from facecr_core.data import Dataset
 from facecr_core.images import resize
@@ -39,6 +37,9 @@ def measure(method: str, people: int) -> str:
 
 def main() -> None:
     heading("Method", *(f"{people * EACH:,} images" for people in PEOPLE))
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for method in METHODS:
-            report(f"`{method}`", *(pool.submit(measure, method, people).result() for people in PEOPLE))
+    for method in METHODS:
+        report(f"`{method}`", *(in_own_process(measure, method, people) for people in PEOPLE))
+
+
+if __name__ == "__main__":
+    main()

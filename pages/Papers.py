@@ -13,10 +13,11 @@ VIEWS = {
     "Our readings": papers.readings,
     "Share": papers.share,
 }
+SHOW_OURS = ("Our method", "Share")
 
 with screen("Paper check", PURPOSE):
     faces, top = chosen_faces(), st.empty()
-    record, live = papers.measurements(faces, top)
+    record, live = papers.measurements(faces, top, st.session_state.get("paper-view") in SHOW_OURS)
     with top.container():
         papers.summary(record)
     for tab, view in zip(st.tabs(list(VIEWS), key="paper-view", on_change="rerun"), VIEWS.values(), strict=True):

@@ -18,7 +18,7 @@ from facecr_core.known_sets import FINGERPRINTS
 from facecr_core.papers import check, grading
 from facecr_core.papers.findings import findings, headline_table
 from facecr_core.papers.grading import Grade
-from facecr_core.papers.presets import PRESETS
+from facecr_core.papers.presets import OURS, PRESETS
 from facecr_core.papers.printed import LATER_TABLES, TABLES
 from facecr_core.papers.record import grid_spec, literal_figures, presets_for, recorded
 from facecr_core.papers.testing_kernel import LiteralKCRC, literal_scores
@@ -66,6 +66,17 @@ def test_the_record_covers_every_cell_with_todays_presets():
         assert record.results[name].spec.model_dump() == PRESETS[name].spec.model_dump()
     assert all(check.bound_table(table, record.results, record.bounds).rows for table in TABLES)
     assert len(check.literal_table(record).rows) == 17
+
+
+def test_the_papers_tables_need_none_of_our_own_method():
+    def without_ours(result):
+        rows = [row for row in result.rows if result.spec.methods[row.method].name != OURS]
+        return result.model_copy(update={"rows": rows})
+
+    results = recorded().results
+    published = {name: without_ours(result) for name, result in results.items()}
+    assert all(check.cell_table(table, published) == check.cell_table(table, results) for table in TABLES)
+    assert PRESETS["ar_block"].published.methods == PRESETS["ar_block"].spec.methods[:-1]
 
 
 def test_the_recorded_baselines_of_recognition_are_near_the_printed_ones():

@@ -13,8 +13,8 @@ from facecr_app.ui.resources import needs_of, on_worker, server
 from facecr_app.ui.results import headline
 from facecr_core.known_sets import SET_TITLES
 from facecr_core.papers import check, grading, testing_kernel
-from facecr_core.papers.findings import OURS, findings
-from facecr_core.papers.presets import PRESETS
+from facecr_core.papers.findings import findings
+from facecr_core.papers.presets import OURS, PRESETS
 from facecr_core.papers.printed import LATER_TABLES, READINGS, TABLES, PrintedTable
 from facecr_core.papers.record import Record, literal_figures, presets_for, recorded
 from facecr_core.papers.whole_sets import what_is_missing, whole_set
@@ -27,7 +27,7 @@ from facecr_core.titles import method_title
 SHOWN_IMAGES = 30
 
 
-def measurements(faces: Faces, top: DeltaGenerator) -> tuple[Record, set[str]]:
+def measurements(faces: Faces, top: DeltaGenerator, with_ours: bool) -> tuple[Record, set[str]]:
     """The recorded run, with live results in its place if the loaded dataset is one of the papers' whole sets."""
     record, face_set = recorded(), whole_set(faces.dataset)
     live: set[str] = set()
@@ -42,7 +42,8 @@ def measurements(faces: Faces, top: DeltaGenerator) -> tuple[Record, set[str]]:
     for name in (name for name in presets_for(TABLES, [face_set]) if PRESETS[name].topic):
         with (title := st.empty()):
             show.quiet(PRESETS[name].title)
-        experiment = faces.experiment(**PRESETS[name].spec.model_dump())
+        spec = PRESETS[name].spec if with_ours else PRESETS[name].published
+        experiment = faces.experiment(**spec.model_dump())
         result = running.run(experiment, name, preview=False)
         if not result.complete:
             break

@@ -1,8 +1,8 @@
 """Printed beside measured, as tables."""
 
 from facecr_core.formats.result import ALPHA, Row
-from facecr_core.papers.findings import OURS
 from facecr_core.papers.grading import Grade, Results, check, measured
+from facecr_core.papers.presets import OURS
 from facecr_core.papers.printed import TABLES, ZHANG, Column, PrintedTable
 from facecr_core.papers.record import COST_PRESET, Bound, Record
 from facecr_core.papers.testing_kernel import GAMMAS

@@ -1,6 +1,7 @@
 """What the check finds, in the few sentences and figures that the screen, the README and the manual share."""
 
 from facecr_core.papers.grading import Results, baselines, measured, own_figures, tally
+from facecr_core.papers.presets import OURS
 from facecr_core.papers.printed import KHAJI, TABLES, ZHANG, Column
 from facecr_core.papers.record import Record
 from facecr_core.papers.testing_kernel import GAMMAS
@@ -8,7 +9,6 @@ from facecr_core.reporting.phrases import percent
 from facecr_core.reporting.table import Table
 from facecr_core.titles import method_title
 
-OURS = "regional_crc"
 _AR = Column("300 dims", "ar_recognition", 2)
 _HEADLINES = {
     "AR recognition": (KHAJI, _AR),

@@ -9,6 +9,7 @@ from facecr_core.formats.model import validated
 from facecr_core.known_sets import SET_TITLES, FaceSet
 
 DETAIL_FIRST = "Detail before resizing"
+OURS = "regional_crc"  # runs beside the papers' methods, last
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Preset:
     )  # the screen that offers it; None is for the record alone
     spec: Spec
 
+    @property
+    def published(self) -> Spec:
+        """Without our own method, which takes longer than all the others and is in none of the papers' tables."""
+        return self.spec.replace(methods=[each.model_dump() for each in self.spec.methods if each.name != OURS])
+
 
 def face_set_of(dataset: Dataset) -> FaceSet | None:
     """Which known set's protocols suit this dataset, going by the attributes read from its file names."""
@@ -29,7 +35,7 @@ def face_set_of(dataset: Dataset) -> FaceSet | None:
 
 
 def _spec(size: tuple[int, int], split: dict[str, Any], methods: list[Any], **rest: Any) -> Spec:
-    fields = {"dataset": "own", "size": size, "split": split, "methods": [*methods, "regional_crc"], **rest}
+    fields = {"dataset": "own", "size": size, "split": split, "methods": [*methods, OURS], **rest}
     return validated(Spec, fields)
 
 
