@@ -26,6 +26,10 @@ class DisqualifiedError(UndefinedError):
     """A method failed a control, so its answers do not count."""
 
 
+class MissingError(UndefinedError):
+    """A model or a file of embeddings is not at hand. Where it is, the method runs."""
+
+
 class SplitsNeededError(FaceCRError):
     """A result ran on published splits that are not at hand."""
 

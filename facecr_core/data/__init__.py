@@ -4,7 +4,7 @@ from facecr_core.data.dataset import Dataset
 from facecr_core.data.labels.choice import ChoiceError
 from facecr_core.data.labels.table import TableLine, read_table
 from facecr_core.data.limits import LIMITS
-from facecr_core.data.loading import DatasetWarning, load_dataset, read_files, read_image, read_path
+from facecr_core.data.loading import DatasetWarning, load_dataset, read_files, read_image, read_path, read_photo
 from facecr_core.data.report import Issue
 from facecr_core.data.source import Source
 from facecr_core.errors import DatasetError
@@ -22,5 +22,6 @@ __all__ = [
     "read_files",
     "read_image",
     "read_path",
+    "read_photo",
     "read_table",
 ]

@@ -10,6 +10,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
+from facecr_core.data.photos.alignment import Alignment
 from facecr_core.data.report import Issue
 from facecr_core.errors import UndefinedError
 
@@ -33,13 +34,17 @@ class Dataset:
     # (n,) each image's place among the rows of its arrays, or among the files in natural order; None if as here
     positions: np.ndarray | None = None
     vectors: np.ndarray | None = None  # float (n, features), with the values as given, in a set of feature vectors
+    alignment: Alignment | None = None  # if `images` were cropped from photos
+    # Computed elsewhere, by name: float32 (n, features), with NaN for an image that has none. Not fingerprinted.
+    embeddings: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # Datasets are shared between screens, and a write would falsify the cached fingerprint.
         for name in ("images", "labels", "files", "copies", "vectors"):
             if (array := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _read_only(array))
-        object.__setattr__(self, "attributes", {name: _read_only(values) for name, values in self.attributes.items()})
+        for name in ("attributes", "embeddings"):
+            object.__setattr__(self, name, {key: _read_only(values) for key, values in getattr(self, name).items()})
 
     def __len__(self) -> int:
         return len(self.images)
@@ -75,7 +80,10 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """SHA-256 of the pixels or vectors, the labels and attributes. File and folder names play no part."""
+        """SHA-256 of the pixels or vectors, the labels and attributes. File and folder names play no part.
+
+        Of cropped faces it takes the photos, so that it does not depend on how a machine's detector rounds.
+        """
         return self._hash(self.attributes.keys() - NOT_FINGERPRINTED)
 
     @cached_property
@@ -97,12 +105,24 @@ class Dataset:
             }
         return frozenset(earlier)
 
+    @cached_property
+    def crops_digest(self) -> str | None:
+        return hashlib.sha256(np.ascontiguousarray(self.images).data).hexdigest()[:16] if self.alignment else None
+
+    @cached_property
+    def embeddings_digests(self) -> dict[str, str]:
+        return {
+            name: hashlib.sha256(np.ascontiguousarray(vectors, "<f4").data).hexdigest()[:16]
+            for name, vectors in self.embeddings.items()
+        }
+
     def _hash(self, names: Iterable[str]) -> str:
         attributes = {name: self.attributes[name].tolist() for name in names}
+        samples, facts = (self.alignment.originals, self.alignment.identity) if self.alignment else (self.samples, [])
         digest = hashlib.sha256(
-            json.dumps([self.samples.shape, self.labels.tolist(), attributes], sort_keys=True).encode()
+            json.dumps([samples.shape, self.labels.tolist(), attributes, *facts], sort_keys=True).encode()
         )
-        for sample in self.samples:  # vectors at one precision, so that their file format plays no part
+        for sample in samples:  # vectors at one precision, so that their file format plays no part
             digest.update(np.ascontiguousarray(sample, None if self.vectors is None else "<f8").data)
         return digest.hexdigest()
 

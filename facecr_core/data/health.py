@@ -8,6 +8,7 @@ from hashlib import sha256
 import numpy as np
 
 from facecr_core.data.labels.words import are_genders
+from facecr_core.data.photos.alignment import Alignment
 from facecr_core.data.report import Issue, listed
 
 _CHUNK_PIXELS = 500_000
@@ -16,6 +17,7 @@ _GRID = 16
 # quality 30 or a third of the size moves a normally exposed face by at most 0.06.
 _COPY_DISTANCE = 0.08
 _COPY_LOCAL_DISTANCE = 0.02  # at any one place, so that a shared background does not hide a change of face
+_CROPPED_COPY_DISTANCE = 0.4
 _SCREEN_AXES = 24
 _BLOCK = 256
 _MOST_STRAYS = 20
@@ -32,7 +34,12 @@ class Survey:
 
     blank: np.ndarray
     garbled: np.ndarray
-    photo: np.ndarray  # the index of the first image that it copies, or its own
+    sketches: np.ndarray
+
+    @property
+    def photo(self) -> np.ndarray:
+        """The index of the first image that each copies, or its own."""
+        return _photos(self.sketches)
 
 
 def survey(images: np.ndarray) -> Survey:
@@ -48,11 +55,22 @@ def survey(images: np.ndarray) -> Survey:
         blank[part] = variance < 1
         garbled[part] = _is_jagged(chunk, variance) | _is_jagged(chunk.swapaxes(1, 2), variance)
         sketches[part] = _sketch(down @ chunk @ across)
-    return Survey(blank, garbled & ~blank, _photos(sketches))
+    return Survey(blank, garbled & ~blank, sketches)
+
+
+def _cropped_copies(sketches: np.ndarray, originals: np.ndarray) -> np.ndarray:
+    """Copies of one photo are cropped a little differently, and other faces in one scene leave the photos alike."""
+    photo = survey(originals).photo
+    is_copy = np.linalg.norm(sketches - sketches[photo], axis=1) < _CROPPED_COPY_DISTANCE
+    return np.where(is_copy, photo, np.arange(len(photo)))
 
 
 def examine(
-    samples: np.ndarray, labels: np.ndarray, files: np.ndarray, attributes: dict[str, np.ndarray]
+    samples: np.ndarray,
+    labels: np.ndarray,
+    files: np.ndarray,
+    attributes: dict[str, np.ndarray],
+    alignment: Alignment | None = None,
 ) -> tuple[np.ndarray, list[Issue]]:
     """For each sample the index of the first that is the same photo or all but that, and the findings."""
     issues = []
@@ -65,7 +83,7 @@ def examine(
         copies = np.array([firsts.setdefault(sha256(row.data).digest(), at) for at, row in enumerate(samples)])
     else:
         found = survey(samples)
-        copies = found.photo
+        copies = _cropped_copies(found.sketches, alignment.originals) if alignment else found.photo
         for kind, marked, cause in (
             ("Blank", found.blank, "It is blank, or within about one grey level of it."),
             ("Garbled", found.garbled, "It looks garbled, with stripes or noise."),
@@ -78,6 +96,9 @@ def examine(
                 "16-bit colour, or beside brighter values?"
             )
             issues.append(Issue("Very dark", (), cause))
+    if alignment:
+        issues += alignment.issues(files)
+        samples = alignment.originals
     return copies, [*issues, *_repeats(samples, labels, files, copies), *_people(labels, files, attributes)]
 
 

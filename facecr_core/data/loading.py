@@ -1,31 +1,36 @@
 """The ways in: a local path, an upload, or one picture."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from facecr_core.data.arrays.array_files import read_array_files
-from facecr_core.data.arrays.csv_rows import HEAD_BYTES, holds_samples
+from facecr_core.data.arrays.csv_rows import HEAD_BYTES, holds_embeddings, holds_samples, names_people
+from facecr_core.data.arrays.embeddings import read_embeddings
 from facecr_core.data.arrays.variables import is_array_file
 from facecr_core.data.dataset import Dataset
 from facecr_core.data.labels.readings import clear_key
 from facecr_core.data.labels.table import LIST_SUFFIXES, TEXT_SUFFIXES, is_table
 from facecr_core.data.limits import LIMITS, LOCAL_LIMITS, LimitError, Limits
 from facecr_core.data.orl import load_orl
+from facecr_core.data.photos.cropper import Wish
+from facecr_core.data.photos.positions import names_positions
 from facecr_core.data.report import SERIOUS, TABLE_NOT_USED, Issue, Report
 from facecr_core.data.source import Progress, Source, reading_options
 from facecr_core.data.sources import entries
 from facecr_core.data.sources.clutter import clutter_cause
-from facecr_core.data.sources.decoding import READABLE, decode, read_header
+from facecr_core.data.sources.decoding import READABLE, Header, decode, decode_photo, read_header
 from facecr_core.data.sources.entries import Entry, damage_reported
 from facecr_core.data.sources.image_files import WORKING_PIXELS, measure, read_image_files
-from facecr_core.data.sources.names import clean_path, common_folder, stem, suffix
+from facecr_core.data.sources.names import clean_path, common_folder, shown, stem, suffix
 from facecr_core.errors import DatasetError
 from facecr_core.images import shrink_to
 
@@ -37,7 +42,14 @@ class DatasetWarning(UserWarning):
     """The set has loaded, but may not be the one that was meant."""
 
 
-def load_dataset(source: str | Path, **options: Any) -> Dataset:
+class _Request(NamedTuple):
+    limits: Limits
+    progress: Progress | None
+    align: Wish
+    tables: Mapping[str, bytes] = {}  # from elsewhere
+
+
+def load_dataset(source: str | Path, *, progress: Progress | None = None, **options: Any) -> Dataset:
     """Load "orl", or the folder, archive, .mat, .npz, .npy or CSV file at a path. Raises DatasetError.
 
     Options
@@ -47,57 +59,86 @@ def load_dataset(source: str | Path, **options: Any) -> Dataset:
     table : the path of a labels table that is not among the files.
     columns : the headings of a table's "file", "person" or "split" column, as a dict.
     encoding : of file names that are not UTF-8, such as "gbk".
+    embeddings : the path of a file of vectors that were computed elsewhere, or several such paths by name.
+    align : whether to find, straighten and crop the face in each photo; "auto" for where the faces are small.
     vectors : whether the samples are feature vectors rather than images; by default judged from the values.
     image_size : the height and width of flattened images.
     transpose, rotate, mirror, crop : applied in this order. `rotate` is clockwise, in degrees, and `crop` is
         (left, top, right, bottom) in pixels.
     """
-    table = options.pop("table", None)
+    table, align = options.pop("table", None), options.pop("align", None) or False
+    checked = reading_options(options | {"align": align == "auto" or align})  # a fault should not wait for the files
+    embeddings = checked.embeddings or {}
+    options.pop("embeddings", None)
     if source == "orl" or (source == "ORL" and not Path(source).exists()):
         faces = load_orl()
         given = reading_options(options).reading
-        if table or any(value and value != faces.size for value in given.values()):
+        if table or align is True or any(value and value != faces.size for value in given.values()):
             raise DatasetError("The bundled ORL has fixed labels and a fixed shape. Leave those options out.")
-        return faces
-    reading_options(options)  # a misspelt option should not wait for the files
-    faces = read_path(source, table=table).dataset(**options)
+        files = faces.files.tolist()
+        joined = {name: read_embeddings(local_entry(path), files, LOCAL_LIMITS) for name, path in embeddings.items()}
+        return replace(faces, embeddings=joined)
+    found = read_path(source, table=table, align=align, progress=progress)
+    for name, path in embeddings.items():
+        found = found.with_embeddings(name, local_entry(path))
+    faces = found.dataset(**options, align=bool(found.photos) if align == "auto" else align)
     for issue in faces.issues:
         if issue.kind in SERIOUS:
             warnings.warn(f"{issue.kind}: {issue}", DatasetWarning, stacklevel=2)
     return faces
 
 
-def read_path(source: str | Path, progress: Progress | None = None, table: str | Path | None = None) -> Source:
+def read_path(
+    source: str | Path, progress: Progress | None = None, table: str | Path | None = None, align: Wish = False
+) -> Source:
     """Read a local folder or file, and a table from elsewhere. Never pass it a path that a visitor chose."""
     if table is None:
-        return _read_local(source, progress)
+        return _read_local(source, _Request(LOCAL_LIMITS, progress, align))
+    entry = local_entry(table, "the table")
+    LOCAL_LIMITS.check("table_bytes", entry.size)
     with damage_reported(f"Cannot read the table '{table}'"):
-        path = Path(table).expanduser()
-        LOCAL_LIMITS.check("table_bytes", path.stat().st_size)
-        data = path.read_bytes()
-    return _read_local(source, progress).with_table(path.name, data)
+        data = entry.read()
+    return _read_local(source, _Request(LOCAL_LIMITS, progress, align, {entry.name: data})).with_table(entry.name, data)
+
+
+def local_entry(path: str | Path, what: str = "the embeddings") -> Entry:
+    with damage_reported(f"Cannot read {what} '{path}'"):
+        return entries.file_entry(Path(path).name, Path(path).expanduser())
 
 
 def read_files(
-    files: Sequence[tuple[str, bytes | memoryview]], progress: Progress | None = None, limits: Limits = LIMITS
+    files: Sequence[tuple[str, bytes | memoryview]],
+    progress: Progress | None = None,
+    limits: Limits = LIMITS,
+    align: Wish = False,
 ) -> Source:
     """Read an upload, given as (relative path, content), in memory. `progress` gets (done, total) about 100 times."""
     limits.check("files", len(files))
     limits.check("upload_bytes", sum(len(data) for _, data in files))
     paths = [clean_path(path) for path, _ in files]
     name = stem(paths[0]) if len(paths) == 1 else common_folder(paths).partition("/")[0]
-    return _read(name or "Uploaded faces", entries.upload_entries(files, limits), limits, progress)
+    return _read(name or "Uploaded faces", entries.upload_entries(files, limits), _Request(limits, progress, align))
 
 
 def read_image(data: bytes) -> np.ndarray:
     """One picture as uint8 grey, shrunk to the working size if it is larger."""
-    entry = entries.memory_entry("", data)
-    if not (header := read_header(entry, LIMITS)):
-        raise DatasetError(f"The file is not a readable image. Images must be {READABLE}.")
+    entry, header = _picture(data, LIMITS)
     return decode(entry, shrink_to(header.size, WORKING_PIXELS))
 
 
-def _read_local(source: str | Path, progress: Progress | None) -> Source:
+def read_photo(data: bytes, limits: Limits = LIMITS) -> Image.Image:
+    """One picture at its full size."""
+    return decode_photo(_picture(data, limits)[0])
+
+
+def _picture(data: bytes, limits: Limits) -> tuple[Entry, Header]:
+    entry = entries.memory_entry("", data)
+    if not (header := read_header(entry, limits)):
+        raise DatasetError(f"The file is not a readable image. Images must be {READABLE}.")
+    return entry, header
+
+
+def _read_local(source: str | Path, request: _Request) -> Source:
     with damage_reported(f"Cannot read '{source}'"):
         path = Path(source).expanduser()
         if source == "" or not (path.is_dir() or path.is_file()):
@@ -105,16 +146,16 @@ def _read_local(source: str | Path, progress: Progress | None) -> Source:
         name = clean_path(path.absolute().name)
         stream = None if path.is_dir() else path.open("rb")
     if stream is None:
-        return _read(name, entries.folder_entries(path), LOCAL_LIMITS, progress)
+        return _read(name, entries.folder_entries(path), request)
     with stream:
         if entries.is_archive(name, stream.read(512)):
             stream.seek(0)
-            return _read(stem(name), entries.archive_entries(name, stream, LOCAL_LIMITS), LOCAL_LIMITS, progress)
-    return _read(stem(name), [entries.file_entry(name, path)], LOCAL_LIMITS, progress)
+            return _read(stem(name), entries.archive_entries(name, stream, LOCAL_LIMITS), request)
+    return _read(stem(name), [entries.file_entry(name, path)], request)
 
 
-def _read(name: str, found: Iterable[Entry], limits: Limits, progress: Progress | None) -> Source:
-    report, wanted = Report(), []
+def _read(name: str, found: Iterable[Entry], request: _Request) -> Source:
+    report, wanted, limits = Report(), [], request.limits
     for entry in entries.within_limits(found, limits):
         if cause := clutter_cause(entry.name):
             report.clutter.append(Issue("Clutter", (entry.name,), cause))
@@ -122,7 +163,7 @@ def _read(name: str, found: Iterable[Entry], limits: Limits, progress: Progress 
             wanted.append(entry)
     wanted = entries.within_limits((entries.unpacked(entry, limits) for entry in wanted), limits)
     arrays = [entry for entry in wanted if is_array_file(entry.name)]
-    tables = [entry for entry in wanted if is_table(entry.name, partial(_head, entry, _LIST_HEAD_BYTES))]
+    tables = [entry for entry in wanted if _is_table(entry, request.align)]
     taken = set(map(id, arrays + tables))
     others = [entry for entry in wanted if id(entry) not in taken]
     of_images = deepcopy(report)
@@ -133,8 +174,13 @@ def _read(name: str, found: Iterable[Entry], limits: Limits, progress: Progress 
         tables, others = ([entry for entry in each if entry not in arrays] for each in (tables, others))
 
     def from_images() -> Source:
-        of_images.clutter += [Issue("Clutter", (entry.name,), "The set is read from the images.") for entry in arrays]
-        return read_image_files(name, measured, _contents(tables, of_images, limits), of_images, limits, progress)
+        heads = {entry: _head(entry, HEAD_BYTES) for entry in tables if suffix(entry.name) in TEXT_SUFFIXES}
+        vectors = [entry for entry, head in heads.items() if holds_embeddings(head) and not names_positions(head)]
+        labelling = [entry for entry in tables if entry not in vectors or names_people(heads[entry])]
+        contents = _contents(labelling, of_images, limits)
+        placing = contents | request.tables if request.align else contents
+        source = read_image_files(name, measured, placing, of_images, limits, request.progress, request.align)
+        return _with_embeddings(source, arrays + vectors, of_images)
 
     def from_arrays() -> Source:
         report.clutter += [Issue("Clutter", (entry.name,), "The set is read from the arrays.") for entry in others]
@@ -158,6 +204,21 @@ def _read(name: str, found: Iterable[Entry], limits: Limits, progress: Progress 
     if not sources:
         raise DatasetError(" ".join(causes))
     return max(sources, key=lambda source: (len(source.samples), not source.samples.are_vectors))
+
+
+def _is_table(entry: Entry, align: Wish) -> bool:
+    head = partial(_head, entry, _LIST_HEAD_BYTES)
+    return is_table(entry.name, head) or bool(align and suffix(entry.name) in LIST_SUFFIXES and names_positions(head()))
+
+
+def _with_embeddings(source: Source, arrays: list[Entry], report: Report) -> Source:
+    """From those of the arrays beside a set's images that name them."""
+    for entry in arrays:
+        try:
+            source = source.with_embeddings(shown(stem(entry.name))[:80], entry)
+        except DatasetError as error:
+            report.clutter.append(Issue("Clutter", (entry.name,), f"The set is read from the images. {error}"))
+    return source
 
 
 def _head(entry: Entry, size: int) -> bytes:

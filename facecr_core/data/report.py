@@ -9,7 +9,12 @@ TABLE_NOT_USED = "Table not used"
 EMPTY_COLUMN = "Empty column"
 UNKNOWN_ENCODING = "Names in an unknown encoding"
 MANY_LEFT_OUT = "Many images left out"
-SERIOUS = (TABLE_NOT_USED, EMPTY_COLUMN, UNKNOWN_ENCODING, MANY_LEFT_OUT)  # the set may not be the one that was meant
+NOT_CROPPED = "Faces not cropped"
+# The set may not be the one that was meant.
+SERIOUS = (TABLE_NOT_USED, EMPTY_COLUMN, UNKNOWN_ENCODING, MANY_LEFT_OUT, NOT_CROPPED)
+NO_EMBEDDING = "No embedding"
+NO_FACE = "No face"
+SEVERAL_FACES = "Several faces"
 
 
 @dataclass(frozen=True)

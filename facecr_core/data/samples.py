@@ -9,6 +9,7 @@ from PIL import Image
 
 from facecr_core.data.arrays.folding import Folding, colour_axis, guess_folding, look_like_pictures
 from facecr_core.data.greys import as_grey, range_of_arrays
+from facecr_core.data.photos.alignment import Alignment
 from facecr_core.errors import DatasetError
 from facecr_core.formats.reading import ReadingOptions
 from facecr_core.images import Size
@@ -37,8 +38,8 @@ class Pictures:
     sizes: tuple[Size, ...] = ()
     are_vectors = False
 
-    def __init__(self, images: np.ndarray) -> None:
-        self._images = images
+    def __init__(self, images: np.ndarray, notes: Sequence[str] = ()) -> None:
+        self._images, self._notes = images, list(notes)
         self._slots: np.ndarray | None = None  # where each file's pixels are, once they have been sorted
 
     def __len__(self) -> int:
@@ -54,7 +55,28 @@ class Pictures:
         slots = order if self._slots is None else self._slots[order]
         is_sorted = self._slots is not None and (slots == np.arange(len(slots))).all()
         images = self._images[: len(slots)] if is_sorted else self._images[slots]
-        return _as_vectors(images) if options.vectors else (images, [])
+        samples, notes = _as_vectors(images) if options.vectors else (images, [])
+        return samples, [*self._notes, *notes]
+
+
+class Photos:
+    """Image files whose faces have been cropped. `whole` has them as they were, if they were kept."""
+
+    sizes: tuple[Size, ...] = ()
+    are_vectors = False
+
+    def __init__(self, whole: Samples | None, faces: Pictures, alignment: Alignment) -> None:
+        self.whole, self._faces, self.alignment = whole, faces, alignment
+
+    def __len__(self) -> int:
+        return len(self._faces)
+
+    def take(self, order: np.ndarray, options: ReadingOptions) -> tuple[np.ndarray, list[str]]:
+        if options.align:
+            return self._faces.take(order, options)
+        if self.whole is None:
+            raise DatasetError("Only the cropped faces of these photos were kept.")
+        return self.whole.take(order, options)
 
 
 class Values:

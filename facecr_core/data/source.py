@@ -11,12 +11,15 @@ import numpy as np
 from natsort import natsorted
 
 from facecr_core.data import health
+from facecr_core.data.arrays.embeddings import read_embeddings
 from facecr_core.data.dataset import Dataset
 from facecr_core.data.labels.choice import Clues, Labelling, find_labelling
 from facecr_core.data.labels.readings import Reading, Trust, clear_key, in_natural_order, one_spelling, same_groups
-from facecr_core.data.limits import Limits
-from facecr_core.data.report import MANY_LEFT_OUT, UNKNOWN_ENCODING, Issue, Report
-from facecr_core.data.samples import Samples, framed
+from facecr_core.data.limits import LimitError, Limits
+from facecr_core.data.photos.positions import is_position
+from facecr_core.data.report import MANY_LEFT_OUT, NO_EMBEDDING, UNKNOWN_ENCODING, Issue, Report
+from facecr_core.data.samples import Photos, Samples, framed
+from facecr_core.data.sources.entries import Entry
 from facecr_core.data.sources.names import decoded, is_undecoded, shown
 from facecr_core.errors import DatasetError, SpecError
 from facecr_core.formats.model import validated
@@ -44,6 +47,7 @@ class Source:
     ) -> None:
         self.name, self.samples, self.tables = shown(name), samples, dict(tables)
         self._files, self._clues, self._report, self._limits = files, clues, report, limits
+        self.embeddings: dict[str, np.ndarray] = {}  # by name; NaN for a file that has none
         self._labellings: dict[str, Labelling] = {}  # under no options, and under the last that were given
 
     @property
@@ -57,6 +61,11 @@ class Source:
         return self.samples.sizes
 
     @property
+    def photos(self) -> Photos | None:
+        """If faces were cropped when the files were read. Only then can a dataset be asked to `align`."""
+        return self.samples if isinstance(self.samples, Photos) else None
+
+    @property
     def has_undecoded_names(self) -> bool:
         return any(map(is_undecoded, self._files))
 
@@ -68,6 +77,25 @@ class Source:
 
     def without_table(self, name: str) -> Self:
         return self._with_tables({key: each for key, each in self.tables.items() if key != name})
+
+    def with_embeddings(self, name: str, entry: Entry) -> Self:
+        """The same faces with the vectors of this file, in place of any of that name."""
+        try:
+            vectors = read_embeddings(entry, list(map(shown, self._files)), self._limits)
+        except LimitError:
+            raise
+        except DatasetError as error:
+            raise DatasetError(f"{shown(entry.name)} cannot be used as embeddings. {error}") from None
+        return self._with_embeddings(self.embeddings | {name: vectors})
+
+    def without_embeddings(self, name: str) -> Self:
+        return self._with_embeddings({key: each for key, each in self.embeddings.items() if key != name})
+
+    def _with_embeddings(self, embeddings: dict[str, np.ndarray]) -> Self:
+        reading_options({"embeddings": dict.fromkeys(embeddings, "")})  # their names and number
+        changed = copy(self)
+        changed.embeddings = embeddings
+        return changed
 
     def _with_tables(self, tables: dict[str, bytes]) -> Self:
         changed = copy(self)
@@ -96,6 +124,8 @@ class Source:
     def dataset(self, labels: str | None = None, **reading: Any) -> Dataset:
         """Raises ChoiceError if `labels` is needed to tell who is who."""
         options, labelling = reading_options(reading), self.labelling(**reading)
+        if options.align and (options.vectors or not self.photos):
+            raise DatasetError("Finding faces needs image files, read as images with align=True.")
         issues = self._read_issues(options)
         key = labelling.key(labels, issues)
         chosen = labelling.reading(key)
@@ -110,7 +140,14 @@ class Source:
 
         samples, notes = self.samples.take(order, options)
         samples = framed(samples, options)
-        copies, found = health.examine(samples, people, files, attributes)
+        alignment = None
+        if options.align and self.photos:
+            alignment = self.photos.alignment.take(order, options.framing)
+            attributes = {name: values for name, values in attributes.items() if not is_position(name)}
+            notes.append(alignment.note)
+        copies, found = health.examine(samples, people, files, attributes, alignment)
+        embeddings = {name: vectors[order] for name, vectors in self.embeddings.items()}
+        notes += [f"The embeddings '{name}' are {each.shape[1]:,} values long." for name, each in embeddings.items()]
         issues = [
             *_losses(chosen),
             *issues,
@@ -122,6 +159,7 @@ class Source:
             ),
             *_respelt(every_file.tolist(), chosen.labels, spelt),
             *found,
+            *_without_embeddings(embeddings, files),
         ]
         notes = [f"Labels come from {chosen.description}.", *_rivals(labelling, key), *self._report.notes, *notes]
         if "split" in attributes:
@@ -140,6 +178,8 @@ class Source:
             tuple(map(shown, notes)),
             places[order],
             samples if are_vectors else None,
+            alignment,
+            embeddings,
         )
 
     def candidates(self, **reading: Any) -> Iterator[Dataset]:
@@ -165,7 +205,7 @@ class Source:
         return _ranks([decoded(file, encoding) for file in self._files])
 
     def _read_issues(self, options: ReadingOptions) -> list[Issue]:
-        issues = natsorted(self._report.issues, key=lambda issue: (issue.kind, issue.files[0]))
+        issues = natsorted(self._report.issues, key=lambda issue: (issue.kind, issue.files[:1]))
         if options.encoding is None and (undecoded := sorted(filter(is_undecoded, self._files))):
             cause = (
                 "These names are not UTF-8, so their bytes are shown. Name their encoding, as in encoding='gbk' "
@@ -217,6 +257,14 @@ def _respelt(files: list[str], written: list[str], spelt: list[str]) -> list[Iss
         Issue("Spelling", (file,), f"Its label '{old}' is taken as '{new}'.")
         for file, old, new in sorted(zip(files, written, spelt, strict=True))
         if old != new
+    ]
+
+
+def _without_embeddings(embeddings: Mapping[str, np.ndarray], files: np.ndarray) -> list[Issue]:
+    return [
+        Issue(NO_EMBEDDING, tuple(lacking.tolist()), f"'{name}' has no usable vector for these, so it cannot be run.")
+        for name, vectors in embeddings.items()
+        if len(lacking := files[np.isnan(vectors[:, 0])])
     ]
 
 

@@ -1,11 +1,12 @@
 """How a dataset's files are read."""
 
 import re
+from pathlib import PurePath, PureWindowsPath
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeInt
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt
 
-from facecr_core.formats.model import Model, Text
+from facecr_core.formats.model import Model, Name, Text
 
 Role = Literal["file", "person", "split"]  # what a column of a table may be taken for
 Box = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt]  # left, top, right, bottom
@@ -26,6 +27,17 @@ def _checked_pattern(pattern: str) -> str:
     return pattern
 
 
+def _by_name(paths: Any) -> Any:
+    """Files that are given no name go by their own."""
+    paths = [paths] if isinstance(paths, str | PurePath) else paths
+    if isinstance(paths, list | tuple):
+        named = {PureWindowsPath(str(path)).stem: path for path in paths}  # this kind takes either slash
+        if len(named) < len(paths):
+            raise ValueError('Two files have the same name. Name each, as in { dlib = "a/x.npz", other = "b/x.npz" }.')
+        paths = named
+    return {name: str(path) for name, path in paths.items()} if isinstance(paths, dict) else paths
+
+
 class ReadingOptions(Model):
     """The options of `load_dataset`, under the same names."""
 
@@ -34,12 +46,18 @@ class ReadingOptions(Model):
     table: Text | None = None  # a path, so no result or link holds it
     columns: dict[Role, Text] | None = None  # headings; "" for no column
     encoding: Annotated[str, Field(pattern=r"^[\w -]{1,30}$")] | None = None
+    embeddings: Annotated[dict[Name, Text], BeforeValidator(_by_name), Field(max_length=8)] | None = None  # paths too
+    align: Annotated[bool | None, AfterValidator(lambda align: align or None)] = None
     vectors: bool | None = None
     image_size: tuple[int, int] | None = None
     transpose: bool = False
     rotate: Literal[0, 90, 180, 270] | None = None  # clockwise
     mirror: bool | None = None
     crop: Box | None = None
+
+    @property
+    def framing(self) -> tuple:
+        return self.transpose, self.rotate or 0, bool(self.mirror), self.crop
 
     @property
     def reading(self) -> dict[str, Any]:

@@ -15,14 +15,29 @@ from facecr_core.errors import DatasetError
 
 HEAD_BYTES = 2**20
 _FEWEST_VALUES = 8
+_FEWEST_FRACTIONS = 32
 _NUMBER = re.compile(r"(?i)[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|[-+]?inf")
 _ROW_NUMBER = ("", "unnamed_0", "index")
 
 
 def holds_samples(head: bytes) -> bool:
     """Whether the start of a CSV or text file has a row of many numbers."""
+    return any(sum(map(_is_number, cells)) >= _FEWEST_VALUES for cells in _first_rows(head))
+
+
+def holds_embeddings(head: bytes) -> bool:
+    """Whether it has a row of more fractions than a table of attributes would."""
+    fractions = ([cell for cell in cells if "." in cell and _is_number(cell)] for cells in _first_rows(head))
+    return any(len(cells) >= _FEWEST_FRACTIONS for cells in fractions)
+
+
+def names_people(head: bytes) -> bool:
+    return any(heading(cell).replace("_", "") in PERSON_HEADINGS for cells in _first_rows(head) for cell in cells)
+
+
+def _first_rows(head: bytes) -> list[list[str]]:
     lines = head.decode(errors="replace").splitlines()[: TITLE_ROWS + 2]
-    return any(sum(map(_is_number, re.split(r'[\s,;|"\[\]]+', line[:2000]))) >= _FEWEST_VALUES for line in lines)
+    return [re.split(r'[\s,;|"\[\]]+', line[:2000]) for line in lines]
 
 
 def read_rows(data: bytes, allowance: Allowance) -> dict[str, np.ndarray]:

@@ -125,9 +125,17 @@ def decode(entry: Entry, size: Size, greys: Range | None = None) -> np.ndarray:
     `greys` gives black and white for a deep image; by default they follow from its own values.
     """
     with damage_reported(_DAMAGED):
-        image = _image(entry, size)
-        grey = _from_deep(image, greys) if _depth(image) else _grey(image)
-        return resize(np.asarray(grey)[None], size)[0]
+        return resize(np.asarray(_grey(_image(entry, size), greys))[None], size)[0]
+
+
+def decode_photo(entry: Entry, greys: Range | None = None) -> Image.Image:
+    """The image at its full size, in colour if it is plainly so, else grey."""
+    with damage_reported(_DAMAGED):
+        image = _image(entry)
+        if Image.getmodebase(image.mode) == "L" or image.mode == "LAB" or image.has_transparency_data:
+            image = _grey(image, greys)
+        image.load()
+        return image if image.mode in ("L", "RGB") else image.convert("RGB")
 
 
 def _image(entry: Entry, size: Size | None = None) -> Image.Image:
@@ -141,7 +149,9 @@ def _image(entry: Entry, size: Size | None = None) -> Image.Image:
     return image
 
 
-def _grey(image: Image.Image) -> Image.Image:
+def _grey(image: Image.Image, greys: Range | None) -> Image.Image:
+    if _depth(image):
+        return _from_deep(image, greys)
     if image.mode == "LAB":
         return image.getchannel("L")
     if not image.has_transparency_data:

@@ -71,6 +71,15 @@ def memory_entry(name: str, data: bytes | memoryview) -> Entry:
     return Entry(name, len(data), lambda size: bytes(data[:size]))
 
 
+def fetched(entry: Entry) -> Entry:
+    """Read now, so that any thread can use it later. A fault still shows only then."""
+    try:
+        with damage_reported("It is damaged or truncated"):
+            return memory_entry(entry.name, entry.read())
+    except DatasetError as error:
+        return _refused(entry.name, str(error))
+
+
 def folder_entries(root: Path) -> Iterator[Entry]:
     """The files below a local folder. Its links are the owner's own and are followed, except round a loop."""
     for folder, subfolders, names in os.walk(root, onerror=_refuse_folder, followlinks=True):

@@ -4,24 +4,29 @@ import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import median_low
 
 import numpy as np
+from PIL import Image
 
 from facecr_core.data.greys import Range, range_of_files
 from facecr_core.data.labels.choice import Clues
 from facecr_core.data.labels.words import ARRANGEMENT
 from facecr_core.data.limits import LIMITS, LimitError, Limits
-from facecr_core.data.report import Issue, Report
-from facecr_core.data.samples import Pictures
+from facecr_core.data.photos.cropper import KEPT_PIXELS, SMALLEST_PHOTO, Crop, Cropper, Wish, side_by_side
+from facecr_core.data.photos.positions import read_positions
+from facecr_core.data.report import NOT_CROPPED, Issue, Report
+from facecr_core.data.samples import Photos, Pictures, Samples
 from facecr_core.data.source import Progress, Source
 from facecr_core.data.sources.clutter import unreadable_cause
-from facecr_core.data.sources.decoding import READABLE, Header, decode, extremes, read_header
-from facecr_core.data.sources.entries import Entry
+from facecr_core.data.sources.decoding import READABLE, Header, decode, decode_photo, extremes, read_header
+from facecr_core.data.sources.entries import Entry, fetched
 from facecr_core.data.sources.names import IMAGE_SUFFIXES, common_folder, suffix
 from facecr_core.data.sources.netpbm import LineEndError
-from facecr_core.errors import DatasetError
+from facecr_core.errors import DatasetError, MissingError
 from facecr_core.images import Size, shrink_to
+from facecr_core.stopping import checkpoint
 
 Measured = list[tuple[Entry, Header]]
 
@@ -60,36 +65,87 @@ def read_image_files(
     report: Report,
     limits: Limits,
     progress: Progress | None,
+    align: Wish = False,
 ) -> Source:
     if not measured:
         raise report.refusal(f"Found no readable images ({READABLE}).")
     root = common_folder([entry.name for entry, _ in measured])
     limits.check("decoded_pixels", sum(header.size[0] * header.size[1] for _, header in measured))
-    size = _working_size([header.size for _, header in measured], report)
-    limits.check("kept_pixels", len(measured) * size[0] * size[1])
     ranges = _grey_ranges(measured, report)
+    tables = {path.removeprefix(root): data for path, data in tables.items()}
+    cropper = _cropper(measured, root, tables, ranges, align, report, limits)
+    size, notes = _working_size([header.size for _, header in measured])
+    whole_pixels = len(measured) * size[0] * size[1]
+    limits.check("kept_pixels", len(measured) * KEPT_PIXELS if cropper else whole_pixels)
+    # Cropping that was not asked for can be undone, if there is room for both.
+    keeps_whole = not cropper or (align == "auto" and whole_pixels + len(measured) * KEPT_PIXELS <= limits.kept_pixels)
 
-    images = np.empty((len(measured), *size), np.uint8)
-    paths: list[str] = []
-    for done, (entry, header) in enumerate(measured, 1):
+    def read(index: int, entry: Entry) -> tuple[np.ndarray | None, Crop | None]:
+        greys = ranges.get(measured[index][1].depth)
+        crop = cropper.crop(decode_photo(entry, greys), index) if cropper else None
+        return decode(entry, size, greys) if keeps_whole else None, crop
+
+    jobs = (partial(read, index, entry) for index, (entry, _) in enumerate(measured))
+    if cropper:
+        jobs = (partial(read, index, fetched(entry)) for index, (entry, _) in enumerate(measured))
+        jobs = (future.result for future in side_by_side(jobs, [header.size for _, header in measured]))
+    images, crops, paths = np.empty((len(measured) if keeps_whole else 0, *size), np.uint8), [], list[str]()
+    for done, ((entry, _), job) in enumerate(zip(measured, jobs, strict=True), 1):
         try:
-            images[len(paths)] = decode(entry, size, ranges.get(header.depth))
-            paths.append(entry.name.removeprefix(root))
+            whole, crop = job()
         except DatasetError as error:
             report.issues.append(_left_out(entry, error))
+        else:
+            images[len(paths) : len(paths) + 1] = 0 if whole is None else whole
+            crops += [crop] if crop else []
+            paths.append(entry.name.removeprefix(root))
+        checkpoint()
         if progress and (done % (len(measured) // _PROGRESS_STEPS + 1) == 0 or done == len(measured)):
             progress(done, len(measured))
     # Wrapper folders differ between a folder, its archive and its upload, so no name keeps them.
     for issues in (report.issues, report.clutter):
-        issues[:] = [replace(issue, files=(issue.files[0].removeprefix(root),)) for issue in issues]
+        issues[:] = [replace(issue, files=tuple(file.removeprefix(root) for file in issue.files)) for issue in issues]
     if not paths:
         raise report.refusal("None of the images can be read.")
-    images = images[: len(paths)]
     folder = root.rstrip("/").rpartition("/")[2]
     is_personal = folder != name and not ARRANGEMENT.fullmatch(folder.lower()) and not any("/" in p for p in paths)
     clues = Clues(paths, only_folder=folder if is_personal else "")
-    tables = {path.removeprefix(root): data for path, data in tables.items()}
-    return Source(name, Pictures(images), _unique(paths, images), clues, tables, report, limits)
+    samples: Samples = Pictures(images[: len(paths)], notes)
+    if not cropper:
+        return Source(name, samples, _unique(paths, images), clues, tables, report, limits)
+    faces, alignment = cropper.gathered(crops)
+    files = _unique(paths, images if keeps_whole else alignment.originals)
+    samples = Photos(samples if keeps_whole else None, Pictures(faces), alignment)
+    return Source(name, samples, files, clues, tables, report, limits)
+
+
+def _cropper(
+    measured: Measured,
+    root: str,
+    tables: Mapping[str, bytes],
+    ranges: Mapping[str, Range],
+    align: Wish,
+    report: Report,
+    limits: Limits,
+) -> Cropper | None:
+    """If the photos are to be cropped. A set that was not meant to be still loads, whatever stands in the way."""
+    paths = [entry.name.removeprefix(root) for entry, _ in measured]
+    if align != "auto":
+        return Cropper(read_positions(tables, paths, limits)) if align else None
+    try:
+        positions = read_positions(tables, paths, limits)
+        if not positions.tables and median_low(max(header.size) for _, header in measured) < SMALLEST_PHOTO:
+            return None
+        cropper = Cropper(positions)
+    except (DatasetError, MissingError) as error:
+        report.issues.append(Issue(NOT_CROPPED, (), str(error)))
+        return None
+
+    def opened(index: int) -> Image.Image:
+        entry, header = measured[index]
+        return decode_photo(entry, ranges.get(header.depth))
+
+    return cropper if cropper.is_needed(sorted(range(len(paths)), key=paths.__getitem__), opened) else None
 
 
 def _left_out(entry: Entry, error: DatasetError) -> Issue:
@@ -97,16 +153,16 @@ def _left_out(entry: Entry, error: DatasetError) -> Issue:
     return Issue(kind, (entry.name,), f"{error} It is left out.")
 
 
-def _working_size(sizes: list[Size], report: Report) -> Size:
-    """The median size, which is the usual one if there is one, shrunk if it is large."""
+def _working_size(sizes: list[Size]) -> tuple[Size, list[str]]:
+    """The median size, which is the usual one if there is one, shrunk if it is large; and a note on that."""
     usual = median_low(size[0] for size in sizes), median_low(size[1] for size in sizes)
     size = shrink_to(usual, _working_pixels(len(sizes)))
-    if resized := len(sizes) - sizes.count(size):
-        why = f"come in {len(set(sizes)):,} sizes" if len(set(sizes)) > 1 else f"are {usual[0]}×{usual[1]}"
-        report.notes.append(
-            f"The images {why}; {resized:,} were resized to the working size, {size[0]}×{size[1]} (height × width)."
-        )
-    return size
+    if not (resized := len(sizes) - sizes.count(size)):
+        return size, []
+    why = f"come in {len(set(sizes)):,} sizes" if len(set(sizes)) > 1 else f"are {usual[0]}×{usual[1]}"
+    return size, [
+        f"The images {why}; {resized:,} were resized to the working size, {size[0]}×{size[1]} (height × width)."
+    ]
 
 
 def _working_pixels(count: int) -> int:

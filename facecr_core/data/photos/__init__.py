@@ -1,0 +1,1 @@
+"""Finding, straightening and cropping the faces in photographs."""
