@@ -209,6 +209,7 @@ def verify(
     splits: Annotated[
         list[Path] | None, typer.Option(help="A folder or zip of published splits. Repeat it too.")
     ] = None,
+    embeddings: Annotated[list[str] | None, typer.Option(help="A file of the sender's embeddings. Likewise.")] = None,
     picture: Annotated[Path | None, typer.Option(help="The sender's own occluding picture, if any.")] = None,
     jobs: Jobs = 1,
 ) -> None:
@@ -219,7 +220,7 @@ def verify(
     with uncollected():
         from facecr_app.verifying import verify_all
 
-    raise typer.Exit(verify_all(_open(result), dataset or [], splits or [], picture, jobs))
+    raise typer.Exit(verify_all(_open(result), dataset or [], embeddings or [], splits or [], picture, jobs))
 
 
 @cli.command()

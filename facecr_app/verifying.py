@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from facecr_app import terminal
 from facecr_core.data import Dataset, load_dataset, read_image, read_path
+from facecr_core.data.loading import with_embeddings_from
 from facecr_core.errors import DatasetError, FaceCRError
 from facecr_core.evaluation.given import read_split_path
 from facecr_core.evaluation.local import execute
@@ -20,10 +22,12 @@ from facecr_core.reporting.verification import as_sent, compare, is_data_of, rer
 OUTCOMES = {"differs": (1, "red"), "unchecked": (2, "yellow"), "changed": (3, "yellow"), "agrees": (0, "green")}
 
 
-def verify_all(sent: Stored, datasets: list[str], splits: list[Path], picture: Path | None, jobs: int) -> int:
+def verify_all(
+    sent: Stored, datasets: list[str], embeddings: list[str], splits: list[Path], picture: Path | None, jobs: int
+) -> int:
     """Print each verdict, and return the exit code of the gravest."""
     study, occluder = isinstance(sent, Study), read_image(picture.read_bytes()) if picture else None
-    published, faces = [read_split_path(path) for path in splits], _Faces(datasets)
+    published, faces = [read_split_path(path) for path in splits], _Faces(datasets, embeddings)
     marked, said = [], []
     for result in results_of(sent):
         name = f"{dataset_title(result)}: " if study else ""
@@ -53,22 +57,29 @@ def verify_all(sent: Stored, datasets: list[str], splits: list[Path], picture: P
 
 
 class _Faces:
-    def __init__(self, paths: list[str]) -> None:
-        self._paths, self._source = paths, cache(read_path)
-        for path in paths:
-            if path != "orl":
-                self._source(path)  # a path that cannot be read is an error of its own, not "another set"
+    def __init__(self, paths: list[str], embeddings: list[str]) -> None:
+        self._paths, self._embeddings = paths, embeddings
+        for path in (*paths, *embeddings):
+            if path != "orl" and not Path(path).expanduser().exists():  # an error of its own, not "another set"
+                raise DatasetError(f"There is no folder or file '{path}'.")
+        self._read = cache(read_path)
 
     def of(self, sent: Result) -> Dataset:
-        found = []
-        for path in [*self._paths, *(["orl"] if sent.spec.dataset == "orl" else [])]:
+        faces = self._images_of(sent)
+        for number, path in enumerate(self._embeddings if sent.embeddings_digests else ()):
+            with suppress(DatasetError):  # they may be another set's; the verdict names those that are still missing
+                faces = with_embeddings_from(faces, {f"file {number}": path})
+        return faces
+
+    def _images_of(self, sent: Result) -> Dataset:
+        sources = [self._read(path, align=bool(sent.spec.align)) for path in self._paths if path != "orl"]
+        found = [load_dataset("orl")] if "orl" in self._paths or sent.spec.dataset == "orl" else []
+        for source in sources:
             with suppress(DatasetError):  # the sender's options need not suit another of the sets
-                found.append(load_dataset(path) if path == "orl" else self._source(path).dataset(**sent.spec.reading))
-                if is_data_of(sent, found[-1]):
-                    return found[-1]
-        for path in self._paths:
-            if path != "orl" and (faces := as_sent(sent, self._source(path))):
-                return faces
+                found.append(source.dataset(**sent.spec.reading))
+        own = (faces for faces in found if is_data_of(sent, faces))
+        if faces := next(filter(None, chain(own, (as_sent(sent, source) for source in sources))), None):
+            return faces
         if not self._paths:
             raise FaceCRError(f"This ran on {dataset_title(sent)}, which is not bundled. Give its path with --dataset.")
         theirs = ", ".join(dataset.fingerprint[:12] for dataset in found) or "none that can be read as the sender did"

@@ -104,6 +104,10 @@ def is_classifier(name: str) -> bool:
     return STEPS[name]().gives(Form.GREY) is Form.SCORES
 
 
+def takes_vectors(entries: list[Entry]) -> bool:
+    return STEPS[entries[0]["step"]].takes is Form.VECTORS
+
+
 def _with_defaults(step: Any, attribute: bool) -> Entry:
     step = {"step": step} if isinstance(step, str) else step
     if not isinstance(step, Mapping) or "step" not in step:

@@ -25,6 +25,7 @@ _STEP_TITLES = {
     "lbp": "LBP",
     "hog": "HOG",
     "gradients": "Gradient cells",
+    "onnx": "ONNX network",
     "kpca": "KPCA",
     "lda": "LDA",
     "random": "Random projection",

@@ -75,9 +75,7 @@ def load_dataset(source: str | Path, *, progress: Progress | None = None, **opti
         given = reading_options(options).reading
         if table or align is True or any(value and value != faces.size for value in given.values()):
             raise DatasetError("The bundled ORL has fixed labels and a fixed shape. Leave those options out.")
-        files = faces.files.tolist()
-        joined = {name: read_embeddings(local_entry(path), files, LOCAL_LIMITS) for name, path in embeddings.items()}
-        return replace(faces, embeddings=joined)
+        return with_embeddings_from(faces, embeddings)
     found = read_path(source, table=table, align=align, progress=progress)
     for name, path in embeddings.items():
         found = found.with_embeddings(name, local_entry(path))
@@ -99,6 +97,12 @@ def read_path(
     with damage_reported(f"Cannot read the table '{table}'"):
         data = entry.read()
     return _read_local(source, _Request(LOCAL_LIMITS, progress, align, {entry.name: data})).with_table(entry.name, data)
+
+
+def with_embeddings_from(faces: Dataset, paths: Mapping[str, str]) -> Dataset:
+    files = faces.files.tolist()
+    joined = {name: read_embeddings(local_entry(path), files, LOCAL_LIMITS) for name, path in paths.items()}
+    return replace(faces, embeddings=faces.embeddings | joined) if joined else faces
 
 
 def local_entry(path: str | Path, what: str = "the embeddings") -> Entry:

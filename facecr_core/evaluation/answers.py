@@ -33,13 +33,13 @@ def fitted_model(
 ) -> tuple[Model, list[Entry]]:
     """A method fitted on a trial's training images, and its steps with the values that they ended up with."""
     splitter, rows = experiment.splitter, trial.part.train
-    train = experiment.images(trial, store, method.size)[0]
+    train = experiment.inputs(trial, store, method)[0]
     return fit_method(method.entries_at(point), train, splitter.targets[rows], splitter.groups[rows], store)
 
 
 def from_steps(experiment: Experiment, method: MethodSpec, point: Point, trial: Trial, store: Store) -> Answer:
     model, chosen = fitted_model(experiment, method, point, trial, store)
-    test = experiment.images(trial, store, method.size)[1]
+    test = experiment.inputs(trial, store, method)[1]
     scores, values = chain.scores(model, test, store), by_address(chosen)
     notes = [
         f"cross-validation chose {parameter_title(parameter_of(address))} {show_value(values[address])} in at least "

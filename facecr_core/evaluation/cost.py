@@ -40,6 +40,8 @@ def estimate(experiment: Experiment, methods: Sequence[MethodSpec] = ()) -> Cost
         seconds += len(methods) * len(trials) * (CELL_SECONDS + protocol.test * protocol.width * per_pixel)
         for method in (method for method in methods if not method.external):
             entries, load = method.entries_at(point), protocol._replace(sample=experiment.sample(method.size or size))
+            if method.embeddings in experiment.embeddings_digests:
+                load = load._replace(sample=experiment.embeddings(method.embeddings).shape[1:])
             fits = len(trials) * (INNER_FOLDS + 1 if tuned(entries) else 1)
             pixels = max(load.width, protocol.width)
             work[load] = load.samples * max(pixels, experiment.dataset.samples[0].size) * RESIZE_SECONDS

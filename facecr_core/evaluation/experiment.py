@@ -10,19 +10,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facecr_core.data import Dataset, load_dataset
+from facecr_core.data.report import listed
 from facecr_core.digests import digest
 from facecr_core.draws import Purpose, shuffled
-from facecr_core.errors import SpecError
+from facecr_core.errors import MissingError, SpecError, UndefinedError
 from facecr_core.evaluation.corruptions import bundled_picture, corrupt
 from facecr_core.evaluation.revisions import as_run_today
 from facecr_core.evaluation.spec import Spec
 from facecr_core.evaluation.splits import Part, Splitter
 from facecr_core.fitting.chain import Images
 from facecr_core.fitting.store import Store
+from facecr_core.formats.addresses import settings_of
+from facecr_core.formats.methods import MethodSpec
 from facecr_core.formats.model import PRIVATE, validated
 from facecr_core.formats.protocol import PICTURES, Corruption, Given
 from facecr_core.formats.spec import PROTOCOL_AXES, FrozenSpec, Point
 from facecr_core.images import Size, resize, shrink_to
+from facecr_core.steps.registry import STEPS
 
 DEFAULT_PIXELS = 5000
 
@@ -67,6 +71,8 @@ class Experiment:
     estimators: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # by method name: what builds one
     predictions: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by method name, then image id
     given: Sequence[Part] = ()  # the published splits, if the spec uses them
+    # The dataset's name for each of the embeddings that the spec names, if those differ.
+    embeddings_names: Mapping[str, str] | None = None
     owner: Hashable = None  # starts every key in the store, so that one visitor's work can be released
 
     def __post_init__(self) -> None:
@@ -76,7 +82,7 @@ class Experiment:
         self.size = default_size(self.dataset) if are_vectors else self.spec.size or default_size(self.dataset)
         form = {"size": None, "vectors": True} if are_vectors else {"size": self.size}
         settled = {**form, "dataset": self._dataset_name(), **self._settled_repeats()}
-        self.spec = validated(Spec, as_run_today(validated(Spec, self.spec)) | settled)
+        self.spec = validated(Spec, as_run_today(validated(Spec, self.spec), bool(self.dataset.alignment)) | settled)
         self.points = self.spec.points
         self.splitter = Splitter(self.dataset, self.spec.target, self.given)
         self._parts: dict[tuple, list[Part]] = {}
@@ -102,6 +108,33 @@ class Experiment:
     def given_digest(self) -> str | None:
         used = self.given[: self.spec.repeats] if isinstance(self.spec.split, Given) else ()
         return digest(*(side for part in used for side in part)) if used else None
+
+    @cached_property
+    def embeddings_digests(self) -> dict[str, str]:
+        """Of those that its methods take, as far as they are at hand."""
+        held, wanted = self.dataset.embeddings_digests, {method.embeddings or "" for method in self.spec.methods}
+        return {name: held[self._own_name(name)] for name in sorted(wanted) if self._own_name(name) in held}
+
+    def _own_name(self, embeddings: str) -> str:
+        return embeddings if self.embeddings_names is None else self.embeddings_names.get(embeddings, "")
+
+    def embeddings(self, name: str) -> np.ndarray:
+        if name not in self.embeddings_digests:
+            others = f" It has {listed(list(self.dataset.embeddings))}." if self.dataset.embeddings else ""
+            raise MissingError(f"This set does not have the embeddings '{name}'.{others}")
+        return self.dataset.embeddings[self._own_name(name)]
+
+    def missing(self, method: int, point: int) -> str:
+        """Why a method cannot run here, if it lacks a model or embeddings."""
+        own = self.spec.methods[method]
+        try:
+            if own.embeddings:
+                self.embeddings(own.embeddings)
+            for entry in own.entries_at(self.points[point]):
+                STEPS[entry["step"]](**settings_of(entry)).require_files()
+        except MissingError as error:
+            return str(error)
+        return ""
 
     @property
     def picture(self) -> np.ndarray:
@@ -180,6 +213,20 @@ class Experiment:
         clean = pool.take(test)
         damaged = stored((*clean.key, damage), clean.shape, lambda: self._damaged(clean.load(), trial.part.test, trial))
         return sized(pool).take(train), sized(damaged)
+
+    def inputs(self, trial: Trial, store: Store, method: MethodSpec) -> tuple[Images, Images]:
+        """What a method trains and is tested on: `images`, or the embeddings that it names."""
+        if not (name := method.embeddings):
+            return self.images(trial, store, method.size)
+        vectors = self.embeddings(name)
+        if trial.corruption.level:
+            raise UndefinedError("Embeddings were computed from the undamaged images, so damage cannot reach them.")
+        if lacking := np.count_nonzero(np.isnan(vectors[np.concatenate(trial.part), 0])):
+            raise UndefinedError(
+                f"The embeddings '{name}' lack {lacking:,} of the images. The set's health report lists them."
+            )
+        pool = Images((self.owner, "embeddings", self.embeddings_digests[name]), vectors.shape, lambda: vectors)
+        return pool.take(trial.part.train), pool.take(trial.part.test)
 
     def sample(self, size: Size) -> tuple[int, ...]:
         """The shape of what a method is given: an image of that size, or a feature vector."""

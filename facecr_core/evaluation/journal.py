@@ -14,7 +14,8 @@ class Journal:
 
     def __init__(self, experiment: Experiment, beside: Path) -> None:
         self._methods = experiment.spec.methods
-        facts = __version__, experiment.spec.model_dump_json(), [*map(experiment.name_of, experiment.all_trials)]
+        trials = [*map(experiment.name_of, experiment.all_trials)]
+        facts = __version__, experiment.spec.model_dump_json(), trials, experiment.embeddings_digests
         self.path = beside.with_name(f"{beside.name}.{hashlib.sha256(repr(facts).encode()).hexdigest()[:12]}.partial")
 
     def read(self) -> list[Cell]:
@@ -28,7 +29,7 @@ class Journal:
         return list(cells.values())
 
     def add(self, cell: Cell) -> None:
-        if not self._methods[cell.method].external:  # its code or predictions may change between runs
+        if not (self._methods[cell.method].external or cell.missing):  # code and files may change between runs
             with self.path.open("ab") as file:
                 file.write(b"\n" + cell.model_dump_json().encode())
 

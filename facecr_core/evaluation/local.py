@@ -53,6 +53,7 @@ def _anchored(spec: Spec, folder: Path) -> Spec:
         data["split"]["files"] = anchored(data["split"]["files"])
     data["dataset"] = "orl" if data["dataset"].lower() == "orl" else anchored(data["dataset"])
     data["table"] = data["table"] and anchored(data["table"])
+    data["embeddings"] = data["embeddings"] and {name: anchored(path) for name, path in data["embeddings"].items()}
     data["corruption"]["picture"] = anchored(data["corruption"]["picture"], *PICTURES)
     for method in data["methods"]:
         if method["predictions"]:

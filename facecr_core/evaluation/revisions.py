@@ -10,6 +10,7 @@ from facecr_core.titles import step_title
 CHANGES: dict[str, tuple[str, ...]] = {
     "split": (),
     "damage": (),
+    "alignment": (),
     "statistics": ("ties between fractional weights now count, and a few repeats are allowed more room to differ",),
 }
 
@@ -20,8 +21,8 @@ class Change(NamedTuple):
     of_split: bool = False
 
 
-def todays_revisions() -> Revisions:
-    return Revisions(**{name: 1 + len(changes) for name, changes in CHANGES.items()})
+def todays_revisions(aligned: bool = False) -> Revisions:
+    return Revisions(**{name: 1 + len(said) for name, said in CHANGES.items() if aligned or name != "alignment"})
 
 
 def changes_since(spec: FrozenSpec) -> list[Change]:
@@ -34,6 +35,9 @@ def changes_since(spec: FrozenSpec) -> list[Change]:
     for (name, revision), methods in users.items():
         found.append(Change(_sentence(step_title(name), revision, STEPS[name].changes), frozenset(methods)))
     found.append(Change(_sentence("The split", spec.revisions.split, CHANGES["split"]), everyone, of_split=True))
+    if spec.revisions.alignment:
+        sentence = _sentence("The cropping of faces", spec.revisions.alignment, CHANGES["alignment"])
+        found.append(Change(sentence, everyone, of_split=True))
     if spec.damaged:
         found.append(Change(_sentence("The damage", spec.revisions.damage, CHANGES["damage"]), everyone))
     found.append(
@@ -42,13 +46,13 @@ def changes_since(spec: FrozenSpec) -> list[Change]:
     return [change for change in found if change.sentence]
 
 
-def as_run_today(spec: FrozenSpec) -> dict:
+def as_run_today(spec: FrozenSpec, aligned: bool) -> dict:
     """The spec's fields, with today's revisions."""
     data = spec.model_dump(exclude_none=True)
     for method in data["methods"]:
         for step in method.get("steps", ()):
             step["revision"] = STEPS[step["step"]].revision()
-    return data | {"revisions": todays_revisions()}
+    return data | {"align": aligned, "revisions": todays_revisions(aligned)}
 
 
 def _sentence(what: str, stored: int, changes: tuple[str, ...]) -> str:

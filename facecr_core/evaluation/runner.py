@@ -28,6 +28,8 @@ def run_cell(experiment: Experiment, task: Task, store: Store) -> Cell:
     """One method at one point of the sweep on one repeat, over all its folds."""
     if experiment.spec.methods[task.method].external:  # its code or its predictions may have changed
         return Cell(**task._asdict(), **_outcome(experiment, task, store))
+    if reason := experiment.missing(task.method, task.point):  # not stored, as it may yet arrive
+        return Cell(**task._asdict(), undefined=reason, missing=True)
     return Cell(**task._asdict(), **store.get(_cell_key(experiment, task), lambda: _outcome(experiment, task, store)))
 
 
@@ -42,7 +44,15 @@ def _cell_key(experiment: Experiment, task: Task) -> tuple:
     """Names what the cell computes, not where it stands, so that other experiments can reuse it."""
     method, point = experiment.spec.methods[task.method], experiment.points[task.point]
     trials = tuple(map(experiment.name_of, experiment.trials(point, task.repeat)))
-    return experiment.owner, "cell", trials, method.size, recipe(method.entries_at(point)), experiment.spec.curves
+    taken = method.embeddings and (method.embeddings, experiment.embeddings_digests.get(method.embeddings))
+    return (
+        experiment.owner,
+        "cell",
+        trials,
+        taken or method.size,
+        recipe(method.entries_at(point)),
+        experiment.spec.curves,
+    )
 
 
 def _outcome(experiment: Experiment, task: Task, store: Store) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from facecr_core.formats.model import VERSION, validated
 from facecr_core.formats.protocol import PERSON, Given
 from facecr_core.formats.spec import PROTOCOL_AXES, FrozenSpec
 from facecr_core.formats.version1 import migrate_spec
-from facecr_core.methods import METHODS, declared, resolve
+from facecr_core.methods import METHODS, declared, resolve, takes_vectors
 
 
 class Spec(FrozenSpec):
@@ -121,7 +121,10 @@ def _method(entry: dict[str, Any], attribute: bool) -> MethodSpec:
         own["steps"] = resolve(own["name"], given, attribute)
     else:
         raise SpecError("A method needs a name or steps.")
-    return validated(MethodSpec, own)
+    method = validated(MethodSpec, own)
+    if method.embeddings and not takes_vectors(method.entries):
+        raise SpecError(f"{method.recipe} needs images, so it cannot run on the embeddings '{method.embeddings}'.")
+    return method
 
 
 def _with_swept_arguments(method: MethodSpec, sweep: Mapping[Any, Any]) -> MethodSpec:

@@ -35,4 +35,5 @@ def spec_from_toml(data: bytes) -> Spec | StudySpec:
 
 def _paths(spec: Spec) -> list[str]:
     outside = [method.estimator or method.predictions or "" for method in spec.methods]
-    return [spec.dataset, spec.table or "", spec.corruption.picture, getattr(spec.split, "files", ""), *outside]
+    data = [spec.dataset, spec.table or "", *(spec.embeddings or {}).values()]
+    return [*data, spec.corruption.picture, getattr(spec.split, "files", ""), *outside]

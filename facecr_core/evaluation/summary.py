@@ -70,7 +70,11 @@ def summarise(experiment: Experiment, cells: Iterable[Cell], background: Backgro
                 continue
             if failed := next((cell for cell in own if cell.undefined), None):
                 rows.append(
-                    Row(method=method, point=point, undefined=failed.undefined, disqualified=failed.disqualified)
+                    Row(
+                        method=method,
+                        point=point,
+                        **failed.model_dump(include={"undefined", "disqualified", "missing"}),
+                    )
                 )
                 continue
             predicted = predictions_of(own, method, point)
@@ -87,6 +91,8 @@ def summarise(experiment: Experiment, cells: Iterable[Cell], background: Backgro
         split_digest=experiment.split_digest,
         picture_digest=None if spec.corruption.picture in PICTURES else experiment.picture_digest,
         given_digest=experiment.given_digest,
+        crops_digest=experiment.dataset.crops_digest,
+        embeddings_digests=experiment.embeddings_digests,
         sizes=_sizes(experiment, layouts),
         background=background,
         rows=sorted(rows, key=lambda row: (row.method, row.point)),

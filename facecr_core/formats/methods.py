@@ -1,5 +1,6 @@
 """A method in a spec: its steps with every parameter written out, or an outside method."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any, Self
@@ -28,6 +29,7 @@ class MethodSpec(Model):
     name: Name | None = None  # of a named or an outside method
     label: Name | None = None
     size: tuple[Side, Side] | None = None  # resized to this after any damage
+    embeddings: Name | None = None  # its input, in place of the images: the name of some that the dataset has
     steps: Annotated[tuple[StepSpec, ...], Field(min_length=1, max_length=MAX_STEPS)] | None = None
     estimator: Text | None = None  # outside: "module:Class" or "file.py:Class"
     arguments: dict[Name, Any] | None = None  # of the estimator's constructor
@@ -41,6 +43,13 @@ class MethodSpec(Model):
             raise SpecError("An external method needs a name.")
         if self.arguments and self.estimator is None:
             raise SpecError("Only an estimator takes arguments.")
+        if self.embeddings and (self.external or self.size):
+            raise SpecError("A method on embeddings is a list of steps, and takes no size.")
+        if self.embeddings and re.search(r"[/\\]|\.(np[yz]|mat|csv)$", self.embeddings):
+            raise SpecError(
+                'A method names its embeddings, as in embeddings = "dlib". Their file goes beside the dataset, as '
+                'in embeddings = "dlib.npz", above every [table].'
+            )
         if self.predictions is not None and self.size:
             raise SpecError("A method given by its predictions takes no size.")
         return self
@@ -93,7 +102,10 @@ class MethodSpec(Model):
 
 def distinct_titles(methods: Sequence[MethodSpec], axes: Collection[str]) -> list[str]:
     """Twins are told apart by the parameters in which they differ, or else numbered."""
-    titles = [_title(method, methods, axes) for method in methods]
+    titles = [
+        _title(method, [other for other in methods if other.embeddings == method.embeddings], axes) + _input_of(method)
+        for method in methods
+    ]
     seen: Counter[str] = Counter()
     for index, title in enumerate(titles):
         while seen[titles[index]]:
@@ -101,6 +113,10 @@ def distinct_titles(methods: Sequence[MethodSpec], axes: Collection[str]) -> lis
             titles[index] = f"{title} #{seen[title]}"
         seen[titles[index]] += 1
     return titles
+
+
+def _input_of(method: MethodSpec) -> str:
+    return f" on {method.embeddings} embeddings" if method.embeddings else ""
 
 
 def _title(method: MethodSpec, methods: Sequence[MethodSpec], axes: Collection[str]) -> str:

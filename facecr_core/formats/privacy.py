@@ -39,7 +39,8 @@ def _without_paths(spec: FrozenSpec, may_stay: Callable[[str], bool]) -> FrozenS
 
     data = spec.model_dump(exclude_none=True)
     data["dataset"] = spec.dataset if spec.dataset == "orl" else PRIVATE
-    data.pop("table", None)  # it is part of the data, so whoever checks the result adds it themselves
+    for key in ("table", "embeddings"):  # they are part of the data, so whoever checks the result adds them
+        data.pop(key, None)
     if spec.corruption.picture not in PICTURES:
         data["corruption"]["picture"] = PRIVATE
     if "files" in data["split"]:

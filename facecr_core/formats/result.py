@@ -38,6 +38,7 @@ class _Figures(Model):
     point: Count
     undefined: Text = ""  # why there are no figures
     disqualified: bool = False  # that reason is a failed control, not a method without an answer
+    missing: bool = False  # that reason is a model or embeddings that were not at hand
     notes: list[Text] = []
     fit_seconds: Seconds | None = None
     ms_per_image: Seconds | None = None
@@ -95,6 +96,8 @@ class Result(Model):
     split_digest: Digest
     picture_digest: Digest | None = None  # of the author's own occluding picture
     given_digest: Digest | None = None  # of the published splits
+    crops_digest: Digest | None = None  # of the faces as this machine cropped them
+    embeddings_digests: Annotated[dict[Name, Digest], Field(max_length=8)] = {}  # of those that methods took
     sizes: Sizes
     background: Background | None = None
     rows: list[Row]  # a run that was stopped lacks some
@@ -107,6 +110,12 @@ class Result(Model):
     @property
     def complete(self) -> bool:
         return len(self.rows) == len(self.spec.methods) * len(self.p_values)
+
+    @property
+    def not_run(self) -> set[int]:
+        """The methods that are not built in, or whose model or embeddings were not at hand."""
+        outside = {index for index, method in enumerate(self.spec.methods) if method.external}
+        return outside | {row.method for row in self.rows if row.missing}
 
     def finished(self, point: int) -> bool:
         """Whether every method has been run at one point."""

@@ -27,6 +27,7 @@ class Revisions(Model):
     split: Revision
     damage: Revision
     statistics: Revision
+    alignment: Revision | None = None  # if the faces were cropped from photos
 
 
 class _Size(Model):

@@ -31,7 +31,7 @@ OTHER_COLOURS = ("#9B59D0", "#56B4E9", "#E07B91", "#7A8B22", "#8D6E63", "#5C6BC0
 
 # Settings that a description of a method leaves unsaid.
 UNREMARKABLE = {
-    *((name, False) for name in ("unit_first", "center", "pairwise", "identity", "eigenfaces")),
+    *((name, False) for name in ("unit_first", "center", "pairwise", "identity", "eigenfaces", "channels_last")),
     *((name, True) for name in ("unit", "denoise", "coarse", "shifts", "mirror", "trust", "lines")),
     ("fine", "strips"),
     ("directions", 0),
@@ -85,6 +85,7 @@ ABOUT_STEPS = {
     "lbp": About("Counts, block by block, which neighbours are brighter than each pixel."),
     "hog": About("The directions of edges in each cell, normalised over blocks."),
     "gradients": About("The signed directions of edges in 28×20 cells, made to ignore lighting."),
+    "onnx": About("What a pretrained network makes of each image."),
     "eigenfaces": About("Keeps the directions in which the training faces vary most."),
     "kpca": About("Eigenfaces in the space of a Gaussian kernel.", r"k(a, b) = e^{-\gamma \|a - b\|^2}"),
     "lda": About(

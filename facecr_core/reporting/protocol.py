@@ -130,6 +130,7 @@ def describe_method(method: MethodSpec, spec: FrozenSpec) -> str:
         ]
 
     parts = [f"resized to {show_value(method.size)}"] if method.size else []
+    parts += ["embeddings computed outside FaceCR"] if method.embeddings else []
     if method.external:
         parts.append(", ".join(settings(method.name or "", method.arguments or {})) or "run outside FaceCR")
     for name, entry in zip(step_names(method.entries), method.entries, strict=True):
@@ -151,6 +152,8 @@ def _clauses(spec: FrozenSpec) -> list[str]:
     split, clauses = spec.split, [_split_clause(spec)]
     if split.only:
         clauses[0] += f", using only {_filter(split.only)}"
+    if spec.align:
+        clauses.append("each face is straightened and cropped from its photo")
     if split.within_training:
         clauses.append("here the test images stay unseen, and scores are cross-validated inside the training set")
     if split.withhold:

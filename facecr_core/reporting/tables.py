@@ -136,6 +136,7 @@ def confusion_table(result: Result, rows: list[Row] | None = None) -> Table:
 def side_by_side(sent: Result, fresh: Result) -> Table:
     """The scores of a result beside those of running it again."""
     spec, points, again = sent.spec, sent.spec.points, {(row.method, row.point): row for row in fresh.rows}
+    unchecked = fresh.not_run
 
     def figure(row: Row) -> str:
         return f"{row.score[0]:.2f}" if row.score else mean_and_spread(row)
@@ -145,7 +146,7 @@ def side_by_side(sent: Result, fresh: Result) -> Table:
             spec.titles[row.method],
             *(axis_value(*item) for item in points[row.point].items()),
             figure(row),
-            "cannot run here" if spec.methods[row.method].external else figure(again[row.method, row.point]),
+            "cannot run here" if row.method in unchecked else figure(again[row.method, row.point]),
         ]
         for row in sent.rows
     ]

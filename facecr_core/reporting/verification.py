@@ -21,6 +21,7 @@ from facecr_core.reporting.phrases import counted, dataset_title, describe_point
 from facecr_core.reporting.wording import background_warning, conclusion, copies_warning, headline
 
 TOLERANCE = 0.15  # points of accuracy, or one test image if that is more: float32 ties fall either way
+CROP_TOLERANCE = 1.0  # or two test images, where the detector's rounding has moved some crops
 ROUNDING = 0.011
 P_ROUNDING = 1.11  # p-values are stored to two figures
 P_FACTOR = 2.5  # how far a tie that falls the other way may move a p-value
@@ -92,9 +93,15 @@ def rerun_of(
             f"not {sent.fingerprint[:12]}."
         )
     spec = runnable(sent)
-    experiment = Experiment(spec, dataset, picture, given=_published_splits(sent, dataset, splits), owner=owner)
+    held = {digest: name for name, digest in dataset.embeddings_digests.items()}
+    names = {name: held[digest] for name, digest in sent.embeddings_digests.items() if digest in held}
+    given = _published_splits(sent, dataset, splits)
+    experiment = Experiment(spec, dataset, picture, given=given, embeddings_names=names, owner=owner)
     if sent.picture_digest not in (None, experiment.picture_digest):
         raise FaceCRError("This is not the occluding picture that the sender used.")
+    built_in = [row for row in sent.rows if row.method not in sent.not_run]
+    if all(reasons := [experiment.missing(row.method, row.point) for row in built_in]):
+        raise FaceCRError(f"This result cannot be checked. {reasons[0]}")
     return experiment
 
 
@@ -113,7 +120,7 @@ def _published_splits(sent: Result, dataset: Dataset, offered: Sequence[Sequence
 
 def runnable(sent: Result) -> Spec:
     """Raises `FaceCRError` if this release cannot check the result, with any data."""
-    if all(sent.spec.methods[row.method].external for row in sent.rows):
+    if {row.method for row in sent.rows} <= sent.not_run:
         raise FaceCRError("This result cannot be checked: it has no figure of a built-in method.")
     try:
         return validated(Spec, sent.spec)
@@ -130,17 +137,20 @@ def compare(sent: Result, fresh: Result) -> Verdict:
     excused = {method for change in changes for method in change.methods}
     revised_test = [change.sentence for change in changes if not change.methods]
     rows = {(row.method, row.point): row for row in fresh.rows}
-    built_in = [row for row in sent.rows if not spec.methods[row.method].external]
+    not_run = sent.not_run | fresh.not_run
+    built_in = [row for row in sent.rows if row.method not in not_run]
+    recropped = fresh.crops_digest not in (None, sent.crops_digest)
     same = {(row.method, row.point) for row in built_in if _accuracy(row) == _accuracy(rows[row.method, row.point])}
     differences = [] if any(change.of_split for change in changes) else list(_protocol_faults(sent, fresh))
     overturned = []
     for index, point in enumerate(spec.points):
         where = describe_point(point)
         for row in (row for row in built_in if row.point == index and row.method not in excused):
-            faults = _faults(row, rows[row.method, index], fresh, intervals=not revised_test)
+            faults = _faults(row, rows[row.method, index], fresh, not revised_test, recropped)
             differences += [f"{f'{titles[row.method]} {where}'.strip()}: {fault}" for fault in faults]
         if not revised_test:
-            differences += _p_faults(sent, fresh, index, same, excused)
+            moved = {row.method for row in built_in if recropped}  # other answers can give the same accuracy
+            differences += _p_faults(sent, fresh, index, same, excused | moved)
         if not excused and _conclusion_differs(sent, fresh, index, in_full=not revised_test):
             overturned.append(f"The conclusion {where or 'here'} is another: {conclusion(fresh, index)}")
     said = [change.sentence for change in changes if change.methods]
@@ -148,13 +158,18 @@ def compare(sent: Result, fresh: Result) -> Verdict:
         said += revised_test + overturned[:1]
     else:
         differences += overturned[:1]
-    retested = bool(revised_test) and _statistics(sent) != _statistics(fresh)
+    retested = bool(revised_test) and _statistics(sent, not_run) != _statistics(fresh, not_run)
     remarks = [*revised_test, f"Today's test says: {headline(fresh)}"] if retested and not said else []
     unchecked = [
         titles[method] for method in sorted({row.method for row in sent.rows if row.score and row not in built_in})
     ]
     if unchecked:
         remarks.append(f"Not checked, as it cannot be run here: {', '.join(unchecked)}.")
+        remarks += dict.fromkeys(row.undefined for row in fresh.rows if row.missing)
+    if recropped and not said:
+        remarks.append(
+            f"This machine crops some faces a little differently, so accuracies may differ by {CROP_TOLERANCE:g} point."
+        )
     amendments = {
         "mark": "outside" if unchecked else None,
         "background": sent.background or fresh.background,
@@ -167,9 +182,8 @@ def compare(sent: Result, fresh: Result) -> Verdict:
     return Verdict(differences, said, len(same) == len(built_in), remarks, retested, amendments)
 
 
-def _statistics(result: Result) -> list:
-    """Of the built-in methods."""
-    own = {index for index, method in enumerate(result.spec.methods) if not method.external}
+def _statistics(result: Result, left_out: set[int]) -> list:
+    own = set(range(len(result.spec.methods))) - left_out
     pairs = [
         {pair: p for pair, p in result.pairs(point).items() if own >= set(pair)}
         for point in range(len(result.p_values))
@@ -254,7 +268,7 @@ def _finding(scores: dict[int, float], p_values: dict[tuple[int, int], float], i
     return leaders, beaten if in_full else all(beaten)
 
 
-def _faults(row: Row, again: Row, fresh: Result, intervals: bool) -> Iterator[str]:
+def _faults(row: Row, again: Row, fresh: Result, intervals: bool, recropped: bool) -> Iterator[str]:
     if row.score is None or again.score is None:
         if row.score != again.score:
             yield "it is undefined in one run only."
@@ -262,9 +276,9 @@ def _faults(row: Row, again: Row, fresh: Result, intervals: bool) -> Iterator[st
     # One image weighs most in the smallest group of a balanced score.
     tested = [count for *_, count in fresh.sizes.groups or fresh.sizes.by_training] or [fresh.sizes.test]
     images = min(tested) * (fresh.spec.repeats if fresh.spec.split.is_random or fresh.spec.damaged else 1)
-    tolerance = max(TOLERANCE, 100 / images) + ROUNDING
+    tolerance = (max(CROP_TOLERANCE, 200 / images) if recropped else max(TOLERANCE, 100 / images)) + ROUNDING
     moved = abs(row.score[0] - again.score[0])
-    slack = 3 * tolerance if moved else ROUNDING
+    slack = 3 * tolerance if moved or recropped else ROUNDING
     columns = slice(None) if intervals else slice(1)
     then, now = (np.array([each.score, *each.groups])[:, columns] for each in (row, again))
     if moved > tolerance:

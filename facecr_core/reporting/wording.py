@@ -30,7 +30,10 @@ MARKS = {  # the gravest first
     "differs": ("As sent, and refuted", "These are the sender's figures, and a fresh run does not agree with them."),
     "changed": ("As sent, before a change", "These are the sender's figures, and something has changed since."),
     "unchecked": ("As sent, not checked", "These are the sender's figures, not checked here."),
-    "outside": ("External methods not checked", "External methods' figures are the sender's, not checked here."),
+    "outside": (
+        "Some methods not checked",
+        "The figures of methods that cannot run here are the sender's, not checked.",
+    ),
 }
 
 

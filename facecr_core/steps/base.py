@@ -125,6 +125,9 @@ class Step(BaseEstimator):
         """If a classifier has one, its `fit` and `class_scores` take `described`, which serves every split."""
         return None
 
+    def require_files(self) -> None:
+        """Raise `MissingError` if it needs a file that is not here."""
+
     def skips_projections(self) -> bool:
         return False
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from facecr_core.errors import SpecError
+from facecr_core import models
+from facecr_core.errors import SpecError, unknown
 from facecr_core.formats.addresses import CV
 from facecr_core.formats.model import Value
 
@@ -29,6 +30,10 @@ class Parameter:
     def number_type(self) -> type | None:
         return next((type(value) for value in self.grid if type(value) in (int, float)), None)
 
+    def offered(self) -> dict[str, str] | None:
+        """If its values are files that whoever runs FaceCR provides: the titles of those at hand, by value."""
+        return None
+
     def check(self, name: str, value: Any) -> Value:
         """The value as it is stored, or a `SpecError`."""
         if isinstance(value, str) and value.lower() in (CV, *self.words):
@@ -50,9 +55,28 @@ class Parameter:
         return kind(value)
 
 
+class ModelParameter(Parameter):
+    """It names a file among the models at hand, and is stored as the start of that file's SHA-256."""
+
+    def check(self, name: str, value: Any) -> Value:
+        if value == "" or (isinstance(value, str) and models.DIGEST.fullmatch(value)):
+            return value[: models.SHORT_DIGEST]
+        digests = {title: digest for digest, title in self.offered().items()}
+        if (digest := digests.get(str(value).removesuffix(".onnx"))) is None:
+            raise SpecError(f"{unknown('model', value, digests)} 'facecr models --add' adds one.")
+        return digest
+
+    def offered(self) -> dict[str, str]:
+        return {digest: path.stem for digest, path in models.embedders().items()}
+
+
 def parameter(default: Value, meaning: str, *more: Any, **options: Any) -> Any:
     """Declares a field that specs, sweeps and the app can set. The arguments are those of `Parameter`."""
     return field(default=default, metadata={"parameter": Parameter(default, meaning, *more, **options)})
+
+
+def model_parameter(meaning: str) -> Any:
+    return field(default="", metadata={"parameter": ModelParameter("", meaning, ())})
 
 
 def dimensions() -> Any:

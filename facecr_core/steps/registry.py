@@ -13,6 +13,7 @@ from facecr_core.steps.gradients import GradientCells
 from facecr_core.steps.hog import HOG
 from facecr_core.steps.lbp import LBP
 from facecr_core.steps.lda import LDA
+from facecr_core.steps.onnx import OnnxEmbedding
 from facecr_core.steps.preprocessing import Bilateral, Equalize, Gamma, Resize, TanTriggs
 from facecr_core.steps.projections import Eigenfaces, GaussianKPCA
 from facecr_core.steps.random_faces import RandomProjection
@@ -27,6 +28,7 @@ STEPS: dict[str, type[Step]] = {
     "lbp": LBP,
     "hog": HOG,
     "gradients": GradientCells,
+    "onnx": OnnxEmbedding,
     "eigenfaces": Eigenfaces,
     "kpca": GaussianKPCA,
     "lda": LDA,
