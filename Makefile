@@ -17,7 +17,9 @@ lint: .venv/dev.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# OpenCV's two packages share one folder, and the peer LBPH is in the larger.
 bench: .venv/bench.stamp
+	$(BIN)/python -m pip install --quiet --force-reinstall --no-deps opencv-contrib-python-headless
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:

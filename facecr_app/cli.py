@@ -75,8 +75,20 @@ def inspect(
     from facecr_core.data import DatasetWarning, load_dataset
 
     columns = {role: heading for role, _, heading in (each.partition("=") for each in column or ())} or None
-    who = {"labels": labels, "pattern": pattern, "table": table, "columns": columns, "encoding": encoding}
-    shape = {"image_size": image_size, "transpose": transpose, "rotate": rotate, "mirror": mirror, "crop": crop}
+    who: dict[str, Any] = {
+        "labels": labels,
+        "pattern": pattern,
+        "table": table,
+        "columns": columns,
+        "encoding": encoding,
+    }
+    shape: dict[str, Any] = {
+        "image_size": image_size,
+        "transpose": transpose,
+        "rotate": rotate,
+        "mirror": mirror,
+        "crop": crop,
+    }
     with warnings.catch_warnings(action="ignore", category=DatasetWarning):  # the report says it all
         faces = load_dataset(dataset, vectors=vectors, **who, **shape)
     terminal.show_dataset(faces, in_full)

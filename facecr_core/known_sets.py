@@ -16,4 +16,5 @@ OTHER_FINGERPRINTS = {
     "b7932f4faa2f5a137c1243a17502fc4fe14533d7186567ac20e8c3e77bf0d690": "FERET",  # FERET_32x32.mat
     "c17425da34a72f5a06998f31716e7004b9a9a744f85484d59ff84c2d8ce30be5": "AR",  # AR_DAT.mat
     "9d078179bf471d6455badfa3d5bda7b9ea698b7b6435cff43da60f7b3048425a": "LFW",  # those with ten photos
+    "994e30d5a22573072e23ee751d4a3bd95ce0cd526eec9d2aa3999b83d07cd3c6": "LFW",  # the same, aligned
 }

@@ -16,6 +16,8 @@ from facecr_core.images import resize
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+# No test reaches the hub or the user's own models by chance.
+os.environ["FACECR_MODELS"] = str(Path(os.environ.get("FACECR_DATA", Path(__file__).parent)) / "models")
 
 
 @pytest.fixture(scope="session")

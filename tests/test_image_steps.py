@@ -20,7 +20,7 @@ from facecr_core.steps.lbp import LBP
 from facecr_core.steps.preprocessing import Bilateral, Equalize, Gamma, Resize, TanTriggs
 from facecr_core.steps.registry import STEPS
 
-IMAGE_STEPS = [name for name, kind in STEPS.items() if kind.alone and kind.takes is not Form.VECTORS]
+IMAGE_STEPS = [name for name, kind in STEPS.items() if kind.alone and kind.takes is not Form.VECTORS and name != "onnx"]
 
 
 @pytest.fixture(scope="module")

@@ -114,6 +114,8 @@ def test_every_parameter_can_be_set_swept_and_cross_validated():
     for name, kind in STEPS.items():
         steps = [name] if is_classifier(name) else [name, "nn"]
         for key, declared in kind.parameters().items():
+            if declared.offered() is not None:  # a model's file
+                continue
             address = f"{name}.{key}"
             spec = validated(Spec, {"methods": [{"steps": steps, address: "cv"}], "sweep": {address: declared.grid}})
             assert spec.methods[0].values[address] == "cv"

@@ -182,7 +182,7 @@ def _read(name: str, found: Iterable[Entry], request: _Request) -> Source:
         vectors = [entry for entry, head in heads.items() if holds_embeddings(head) and not names_positions(head)]
         labelling = [entry for entry in tables if entry not in vectors or names_people(heads[entry])]
         contents = _contents(labelling, of_images, limits)
-        placing = contents | request.tables if request.align else contents
+        placing = {**contents, **request.tables} if request.align else contents
         source = read_image_files(name, measured, placing, of_images, limits, request.progress, request.align)
         return _with_embeddings(source, arrays + vectors, of_images)
 

@@ -28,7 +28,8 @@ def read_embeddings(entry: Entry, files: Sequence[str], limits: Limits) -> np.nd
         )
     vectors = _vectors(arrays, len(names))
     limits.check("array_bytes", 4 * len(files) * vectors.shape[1])
-    joined, rows = np.full((len(files), vectors.shape[1]), np.nan, np.float32), {}
+    joined = np.full((len(files), vectors.shape[1]), np.nan, np.float32)
+    rows: dict[int, np.ndarray] = {}
     for name, vector in zip(names, vectors, strict=True):
         if len(found := index.find(name)) > 1:
             raise DatasetError(f"'{name}' fits {len(found)} images. Give its folder too.")

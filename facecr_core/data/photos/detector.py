@@ -20,7 +20,7 @@ _FRONTAL = np.concatenate([EYES, MOUTH])
 
 class Found(NamedTuple):
     place: Place | None
-    count: int
+    faces: int
 
 
 class Detector:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import median_low
@@ -85,7 +85,7 @@ def read_image_files(
         crop = cropper.crop(decode_photo(entry, greys), index) if cropper else None
         return decode(entry, size, greys) if keeps_whole else None, crop
 
-    jobs = (partial(read, index, entry) for index, (entry, _) in enumerate(measured))
+    jobs: Iterator[Callable] = (partial(read, index, entry) for index, (entry, _) in enumerate(measured))
     if cropper:
         jobs = (partial(read, index, fetched(entry)) for index, (entry, _) in enumerate(measured))
         jobs = (future.result for future in side_by_side(jobs, [header.size for _, header in measured]))
