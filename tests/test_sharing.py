@@ -186,5 +186,5 @@ def test_external_figures_are_never_called_verified(small):
     verdict = compare(sent, execute(rerun_of(sent, small)))
     assert verdict.agrees and "Not checked, as it cannot be run here: Mine (external)" in str(verdict)
     marked = verdict.marked(sent)
-    assert wording.headline(marked).startswith("External methods not checked") and unchecked(marked).mark == "unchecked"
+    assert wording.headline(marked).startswith("Some methods not checked") and unchecked(marked).mark == "unchecked"
     assert all(b"not checked here" in EXPORTS[kind].render(marked) for kind in (".csv", ".tex", ".txt"))

@@ -3,15 +3,16 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, islice
+from typing import Self
 
 import numpy as np
 
 from facecr_core.data.photos.alignment import Alignment
-from facecr_core.data.report import Issue
+from facecr_core.data.report import NO_EMBEDDING, Issue
 from facecr_core.errors import UndefinedError
 
 MOST_SUBSETS = 64
@@ -53,6 +54,20 @@ class Dataset:
     def samples(self) -> np.ndarray:
         """The images, or the feature vectors."""
         return self.images if self.vectors is None else self.vectors
+
+    def with_embeddings(self, embeddings: Mapping[str, np.ndarray]) -> Self:
+        """With these too, in place of any of the same names. What is known of the images is not computed again."""
+        if not embeddings:
+            return self
+        joined = self.embeddings | dict(embeddings)
+        issues = [issue for issue in self.issues if issue.kind != NO_EMBEDDING] + [
+            Issue(NO_EMBEDDING, tuple(lacking.tolist()), f"The embeddings '{name}' have no usable vector for these.")
+            for name, vectors in joined.items()
+            if len(lacking := self.files[np.isnan(vectors[:, 0])])
+        ]
+        changed = replace(self, embeddings=joined, issues=tuple(issues))
+        vars(changed).update(fingerprint=self.fingerprint, faces_digest=self.faces_digest)
+        return changed
 
     def require_images(self, what: str = "This") -> None:
         if self.vectors is not None:

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -76,10 +75,9 @@ def load_dataset(source: str | Path, *, progress: Progress | None = None, **opti
         if table or align is True or any(value and value != faces.size for value in given.values()):
             raise DatasetError("The bundled ORL has fixed labels and a fixed shape. Leave those options out.")
         return with_embeddings_from(faces, embeddings)
-    found = read_path(source, table=table, align=align, progress=progress)
-    for name, path in embeddings.items():
-        found = found.with_embeddings(name, local_entry(path))
+    found = read_path(source, progress, table, align)
     faces = found.dataset(**options, align=bool(found.photos) if align == "auto" else align)
+    faces = with_embeddings_from(faces, embeddings)
     for issue in faces.issues:
         if issue.kind in SERIOUS:
             warnings.warn(f"{issue.kind}: {issue}", DatasetWarning, stacklevel=2)
@@ -100,12 +98,18 @@ def read_path(
 
 
 def with_embeddings_from(faces: Dataset, paths: Mapping[str, str]) -> Dataset:
-    files = faces.files.tolist()
-    joined = {name: read_embeddings(local_entry(path), files, LOCAL_LIMITS) for name, path in paths.items()}
-    return replace(faces, embeddings=faces.embeddings | joined) if joined else faces
+    files = {name: local_entry(path, "the embeddings") for name, path in paths.items()}
+    return faces.with_embeddings({name: embeddings_of(faces, entry, LOCAL_LIMITS) for name, entry in files.items()})
 
 
-def local_entry(path: str | Path, what: str = "the embeddings") -> Entry:
+def embeddings_of(faces: Dataset, entry: Entry, limits: Limits) -> np.ndarray:
+    try:
+        return read_embeddings(entry, faces.files.tolist(), limits)
+    except DatasetError as error:
+        raise DatasetError(f"{shown(entry.name)} cannot be used as embeddings. {error}") from None
+
+
+def local_entry(path: str | Path, what: str) -> Entry:
     with damage_reported(f"Cannot read {what} '{path}'"):
         return entries.file_entry(Path(path).name, Path(path).expanduser())
 
@@ -184,7 +188,13 @@ def _read(name: str, found: Iterable[Entry], request: _Request) -> Source:
         contents = _contents(labelling, of_images, limits)
         placing = {**contents, **request.tables} if request.align else contents
         source = read_image_files(name, measured, placing, of_images, limits, request.progress, request.align)
-        return _with_embeddings(source, arrays + vectors, of_images)
+        for entry in arrays + vectors:
+            try:
+                source.find_embeddings(entry)
+            except DatasetError as error:
+                cause = f"The set is read from the images, and this is not taken for their embeddings: {error}"
+                of_images.clutter.append(Issue("Clutter", (entry.name,), cause))
+        return source
 
     def from_arrays() -> Source:
         report.clutter += [Issue("Clutter", (entry.name,), "The set is read from the arrays.") for entry in others]
@@ -213,16 +223,6 @@ def _read(name: str, found: Iterable[Entry], request: _Request) -> Source:
 def _is_table(entry: Entry, align: Wish) -> bool:
     head = partial(_head, entry, _LIST_HEAD_BYTES)
     return is_table(entry.name, head) or bool(align and suffix(entry.name) in LIST_SUFFIXES and names_positions(head()))
-
-
-def _with_embeddings(source: Source, arrays: list[Entry], report: Report) -> Source:
-    """From those of the arrays beside a set's images that name them."""
-    for entry in arrays:
-        try:
-            source = source.with_embeddings(shown(stem(entry.name))[:80], entry)
-        except DatasetError as error:
-            report.clutter.append(Issue("Clutter", (entry.name,), f"The set is read from the images. {error}"))
-    return source
 
 
 def _head(entry: Entry, size: int) -> bytes:

@@ -15,12 +15,12 @@ from facecr_core.data.arrays.embeddings import read_embeddings
 from facecr_core.data.dataset import Dataset
 from facecr_core.data.labels.choice import Clues, Labelling, find_labelling
 from facecr_core.data.labels.readings import Reading, Trust, clear_key, in_natural_order, one_spelling, same_groups
-from facecr_core.data.limits import LimitError, Limits
+from facecr_core.data.limits import Limits
 from facecr_core.data.photos.positions import is_position
-from facecr_core.data.report import MANY_LEFT_OUT, NO_EMBEDDING, UNKNOWN_ENCODING, Issue, Report
+from facecr_core.data.report import MANY_LEFT_OUT, UNKNOWN_ENCODING, Issue, Report
 from facecr_core.data.samples import Photos, Samples, framed
 from facecr_core.data.sources.entries import Entry
-from facecr_core.data.sources.names import decoded, is_undecoded, shown
+from facecr_core.data.sources.names import decoded, is_undecoded, shown, stem
 from facecr_core.errors import DatasetError, SpecError
 from facecr_core.formats.model import validated
 from facecr_core.formats.reading import ReadingOptions
@@ -47,7 +47,7 @@ class Source:
     ) -> None:
         self.name, self.samples, self.tables = shown(name), samples, dict(tables)
         self._files, self._clues, self._report, self._limits = files, clues, report, limits
-        self.embeddings: dict[str, np.ndarray] = {}  # by name; NaN for a file that has none
+        self._embeddings: dict[str, np.ndarray] = {}  # by name; NaN for a file that has none
         self._labellings: dict[str, Labelling] = {}  # under no options, and under the last that were given
 
     @property
@@ -78,24 +78,11 @@ class Source:
     def without_table(self, name: str) -> Self:
         return self._with_tables({key: each for key, each in self.tables.items() if key != name})
 
-    def with_embeddings(self, name: str, entry: Entry) -> Self:
-        """The same faces with the vectors of this file, in place of any of that name."""
-        try:
-            vectors = read_embeddings(entry, list(map(shown, self._files)), self._limits)
-        except LimitError:
-            raise
-        except DatasetError as error:
-            raise DatasetError(f"{shown(entry.name)} cannot be used as embeddings. {error}") from None
-        return self._with_embeddings(self.embeddings | {name: vectors})
-
-    def without_embeddings(self, name: str) -> Self:
-        return self._with_embeddings({key: each for key, each in self.embeddings.items() if key != name})
-
-    def _with_embeddings(self, embeddings: dict[str, np.ndarray]) -> Self:
-        reading_options({"embeddings": dict.fromkeys(embeddings, "")})  # their names and number
-        changed = copy(self)
-        changed.embeddings = embeddings
-        return changed
+    def find_embeddings(self, entry: Entry) -> None:
+        """Join this file's vectors to the faces, under the file's name."""
+        name = stem(shown(entry.name))[:80]
+        reading_options({"embeddings": dict.fromkeys([*self._embeddings, name], "")})  # their names and number
+        self._embeddings[name] = read_embeddings(entry, list(map(shown, self._files)), self._limits)
 
     def _with_tables(self, tables: dict[str, bytes]) -> Self:
         changed = copy(self)
@@ -146,8 +133,6 @@ class Source:
             attributes = {name: values for name, values in attributes.items() if not is_position(name)}
             notes.append(alignment.note)
         copies, found = health.examine(samples, people, files, attributes, alignment)
-        embeddings = {name: vectors[order] for name, vectors in self.embeddings.items()}
-        notes += [f"The embeddings '{name}' are {each.shape[1]:,} values long." for name, each in embeddings.items()]
         issues = [
             *_losses(chosen),
             *issues,
@@ -159,7 +144,6 @@ class Source:
             ),
             *_respelt(every_file.tolist(), chosen.labels, spelt),
             *found,
-            *_without_embeddings(embeddings, files),
         ]
         notes = [f"Labels come from {chosen.description}.", *_rivals(labelling, key), *self._report.notes, *notes]
         if "split" in attributes:
@@ -179,8 +163,7 @@ class Source:
             places[order],
             samples if are_vectors else None,
             alignment,
-            embeddings,
-        )
+        ).with_embeddings({name: vectors[order] for name, vectors in self._embeddings.items()})
 
     def candidates(self, **reading: Any) -> Iterator[Dataset]:
         """The set as `reading` says and then, where that leaves a guess to the reader, under the other guesses.
@@ -257,14 +240,6 @@ def _respelt(files: list[str], written: list[str], spelt: list[str]) -> list[Iss
         Issue("Spelling", (file,), f"Its label '{old}' is taken as '{new}'.")
         for file, old, new in sorted(zip(files, written, spelt, strict=True))
         if old != new
-    ]
-
-
-def _without_embeddings(embeddings: Mapping[str, np.ndarray], files: np.ndarray) -> list[Issue]:
-    return [
-        Issue(NO_EMBEDDING, tuple(lacking.tolist()), f"'{name}' has no usable vector for these, so it cannot be run.")
-        for name, vectors in embeddings.items()
-        if len(lacking := files[np.isnan(vectors[:, 0])])
     ]
 
 
