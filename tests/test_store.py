@@ -1,9 +1,14 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info
 
 from facecr_core.fitting.store import ENTRY_BYTES, Store
+from facecr_core.stopping import stopped_by
 from facecr_core.threads import blas_for
 
 
@@ -33,6 +38,28 @@ def test_large_models_do_not_push_out_small_cells():
     for key in range(9):
         store.get(key, lambda: np.empty(400_000, np.uint8))
     assert (store.peek("cell"), store.peek(0)) == ("done", None)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_second_thread_waits_for_a_value_and_computes_it_only_if_the_first_fails(fails):
+    store, started, calls = Store(10), Event(), []  # too small to keep it
+
+    def first():
+        started.set()
+        assert second_waits.wait(30)
+        return 1 / (not fails)
+
+    class Watching(Event):
+        def is_set(self):
+            second_waits.set()
+
+    second_waits = Event()
+    with ThreadPoolExecutor() as threads:
+        threads.submit(store.get, "key", first)
+        assert started.wait(30)
+        with stopped_by(Watching()):
+            assert store.get("key", lambda: calls.append(True) or 2) == (2 if fails else 1)
+    assert len(calls) == fails
 
 
 def test_the_limit_on_blas_threads_is_lifted_by_the_last_to_leave():
