@@ -36,6 +36,9 @@ PLAIN_SIGNS = str.maketrans(
 SpecPath = Annotated[Path, typer.Argument(help="A TOML spec or study; see examples/.", metavar="SPEC")]
 Shared = Annotated[str, typer.Argument(help="A result file or a link.", metavar="RESULT")]
 DatasetPath = Annotated[str | None, typer.Option(help="The face set: a folder, archive, .mat or .npz.")]
+Labels = Annotated[str | None, typer.Option(help="A reading of the labels.")]
+Pattern = Annotated[str | None, typer.Option(help="Where names hold the person, as in {}_{person}_{pose}.")]
+TablePath = Annotated[str | None, typer.Option(help="A table of labels or positions that is not among the files.")]
 Out = Annotated[Path | None, typer.Option(help="Write the result to this JSON file.", dir_okay=False)]
 Jobs = Annotated[int, typer.Option(help="How many processes share the work.", min=1)]
 
@@ -57,9 +60,9 @@ def app(
 @cli.command()
 def inspect(
     dataset: Annotated[str, typer.Argument(help="'orl', or a folder, archive, .mat, .npz, .npy or .csv.")],
-    labels: Annotated[str | None, typer.Option(help="A reading of the labels.")] = None,
-    pattern: Annotated[str | None, typer.Option(help="Where names hold the person, as in {}_{person}_{pose}.")] = None,
-    table: Annotated[str | None, typer.Option(help="A labels table that is not among the files.")] = None,
+    labels: Labels = None,
+    pattern: Pattern = None,
+    table: TablePath = None,
     column: Annotated[list[str] | None, typer.Option(help="file, person or split.", metavar="ROLE=HEADING")] = None,
     encoding: Annotated[str | None, typer.Option(help="Of file names that are not UTF-8, such as gbk.")] = None,
     vectors: Annotated[bool | None, typer.Option("--vectors/--images", help="What the samples are.")] = None,
@@ -68,12 +71,22 @@ def inspect(
     rotate: Annotated[int | None, typer.Option(help="90, 180 or 270 degrees clockwise.")] = None,
     mirror: Annotated[bool, typer.Option(help="Swap left and right.")] = False,
     crop: Annotated[tuple[int, int, int, int] | None, typer.Option(help="Left, top, right and bottom.")] = None,
+    align: Annotated[bool, typer.Option(help="Find, straighten and crop the face in each photo.")] = False,
+    positions: Annotated[Path | None, typer.Option(help="With --align: write the eyes to this .csv file.")] = None,
+    embeddings: Annotated[list[str] | None, typer.Option(help="A file of vectors, by the images' names.")] = None,
     in_full: Annotated[bool, typer.Option("--all", help="List every finding.")] = False,
 ) -> None:
     """Summarise a face set and report what is wrong with it."""
     from facecr_app import terminal
     from facecr_core.data import DatasetWarning, load_dataset
+    from facecr_core.data.photos.positions import positions_csv
+    from facecr_core.files import write_atomically
 
+    _require_writable(positions, ".csv")
+    if positions and not align:
+        raise FaceCRError("--positions writes where --align found the faces, so give that too.")
+    if positions and positions.exists():
+        raise FaceCRError(f"'{positions}' exists, and may hold corrections. Choose another name.")
     columns = {role: heading for role, _, heading in (each.partition("=") for each in column or ())} or None
     who: dict[str, Any] = {
         "labels": labels,
@@ -89,9 +102,51 @@ def inspect(
         "mirror": mirror,
         "crop": crop,
     }
-    with warnings.catch_warnings(action="ignore", category=DatasetWarning):  # the report says it all
-        faces = load_dataset(dataset, vectors=vectors, **who, **shape)
+    quietly = warnings.catch_warnings(action="ignore", category=DatasetWarning)  # the report says it all
+    with quietly, terminal.reading_bar() as progress:
+        faces = load_dataset(
+            dataset, progress=progress, vectors=vectors, align=align, embeddings=embeddings, **who, **shape
+        )
+    if positions and faces.alignment:
+        write_atomically(positions, positions_csv(faces.files.tolist(), faces.alignment.eyes).encode("utf-8-sig"))
     terminal.show_dataset(faces, in_full)
+
+
+@cli.command()
+def identify(
+    gallery: Annotated[str, typer.Argument(help="The known people: 'orl', or a folder, archive, .mat or .npz.")],
+    photos: Annotated[list[Path], typer.Argument(help="The photos to name.", metavar="PHOTO...")],
+    labels: Labels = None,
+    pattern: Pattern = None,
+    table: TablePath = None,
+    align: Annotated[bool | None, typer.Option(help="Crop the gallery's faces; by default, if they are small.")] = None,
+) -> None:
+    """Print one line for each photo: who it shows, or "no one in this set"."""
+    with uncollected():
+        from facecr_app import terminal
+        from facecr_app.identifying import identify_all
+        from facecr_core.data import load_dataset
+
+    with terminal.reading_bar() as progress:
+        wish = "auto" if align is None else align
+        faces = load_dataset(gallery, progress=progress, labels=labels, pattern=pattern, table=table, align=wish)
+    raise typer.Exit(identify_all(faces, photos))
+
+
+@cli.command()
+def models(
+    add: Annotated[
+        str | None, typer.Option(help="An .onnx file, or OWNER/REPOSITORY/FILE.onnx on the Hugging Face hub.")
+    ] = None,
+) -> None:
+    """List the pretrained models that are here, or add one for the onnx step."""
+    from facecr_app import terminal
+    from facecr_core import models as kept
+
+    added = kept.add(add) if add else None
+    terminal.say(f"Models in {kept.folder()}: {len(kept.at_hand()) or 'none'}", "bold")
+    for sha256, path in kept.at_hand().items():
+        terminal.say(f"{sha256[: kept.SHORT_DIGEST]}  {path.stem}{'  (added)' if path == added else ''}")
 
 
 @cli.command()
@@ -122,7 +177,8 @@ def _run(spec: Path, dataset: str | None, out: Path | None, helpers: "Helpers") 
     loaded = _load(spec, dataset)
     for sentence in dict.fromkeys(change.sentence for each in specs_of(loaded) for change in changes_since(each)):
         terminal.say(f"Since this spec was written: {sentence}", "yellow")
-    experiments = local.prepare_all(specs_of(loaded))
+    with terminal.reading_bar() as progress:
+        experiments = local.prepare_all(specs_of(loaded), progress=progress)
     journals = [Journal(experiment, out) for experiment in experiments] if out else []
     with terminal.progress_bar(spec.name) as progress:
         results = local.execute_all(experiments, helpers, progress, journals)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -43,11 +43,16 @@ def complain(text: str) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str, transient: bool = False) -> Iterator[Callable[[int, int], None]]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True)) as bar:
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=transient, disable=transient and not console.is_terminal) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def reading_bar() -> AbstractContextManager[Callable[[int, int], None]]:
+    return progress_bar("Reading the faces", transient=True)
 
 
 def show_table(table: "Table", title: str = "") -> None:
@@ -70,6 +75,8 @@ def show_dataset(dataset: "Dataset", in_full: bool = False) -> None:
     say(f"Fingerprint: {dataset.fingerprint}")
     for line in (*dataset.notes, *(f"Attribute {name}: {dataset.tally(name)}" for name in dataset.attributes)):
         say(line)
+    for name, vectors in dataset.embeddings.items():
+        say(f"Embeddings {name}: {vectors.shape[1]:,} values an image")
     for title, issues in (("Health report", dataset.issues), ("Left out, as not samples", dataset.clutter)):
         say("")
         say(f"{title}: {len(issues) or 'nothing'}", "bold")

@@ -19,3 +19,4 @@ with screen("Dataset", "Drop in a face set as you have it. See how it was read, 
     dataset_health.report(faces.dataset)
     panels.gallery(faces.dataset)
     panels.make_up(faces.dataset)
+    panels.embeddings(faces)

@@ -25,8 +25,7 @@ with screen("Inspect", "Follow one face through a method, and see why it got its
         experiment = faces.experiment(**fields)
         face, truth = panels.choose_face(experiment, second)
     show.text(protocol_sentence(experiment.spec, faces.dataset.name))
-    if face is not None:
-        panels.explanation(experiment, face, truth, dims)
+    panels.explanation(experiment, face, truth, dims)
     st.subheader("On all the test faces", anchor=False)
     if (result := running.run(experiment, preview=False)).rows:
         with results.area():

@@ -11,10 +11,9 @@ from facecr_core import METHODS, SpecError, make_method, run
 from facecr_core.classifiers.collaborative import CRC
 from facecr_core.evaluation.answers import fitted_model
 from facecr_core.evaluation.cost import estimate, require_within
-from facecr_core.evaluation.explanation import explain, stranger_threshold
+from facecr_core.evaluation.explanation import explain
 from facecr_core.evaluation.local import prepare
 from facecr_core.evaluation.runner import run_cells
-from facecr_core.fitting import chain
 from facecr_core.fitting.store import Store
 from facecr_core.images import resize
 from facecr_core.reporting.wording import conclusion
@@ -131,20 +130,6 @@ def test_the_conclusion_tells_a_real_lead_from_luck(orl):
     assert "tie at" in said([40, 40])
 
 
-def test_the_threshold_lets_in_about_a_tenth_of_real_strangers(orl):
-    spec = {"methods": [{"name": "crc_rls", "dims": 60}], "size": (28, 23), "split": {"withhold": 0.25}, "repeats": 6}
-    experiment, store, shares = prepare(spec, orl), Store(10**8), []
-    for trial in experiment.all_trials:
-        method, strangers = experiment.spec.methods[0], ~np.isin(*(orl.labels[side] for side in trial.part[::-1]))
-        model = fitted_model(experiment, method, {}, trial, store)[0]
-        best = chain.scores(model, experiment.images(trial, store)[1], store).value.max(axis=1)
-        accepted = best > stranger_threshold(experiment, method, trial, store)
-        shares.append((accepted[strangers].mean(), accepted[~strangers].mean()))
-    strangers, known = np.mean(shares, axis=0)
-    assert 0.02 < strangers < 0.2 and known > 0.55
-
-
-@pytest.mark.parametrize("name", METHODS)
 def test_an_explanation_is_of_the_decision_that_was_made(small, name):
     experiment = prepare({"methods": [name]}, small)
     trial = experiment.all_trials[0]

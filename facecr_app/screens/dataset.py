@@ -7,7 +7,9 @@ import numpy as np
 import streamlit as st
 
 from facecr_app.charts.model import BLUE, Axis, Chart, Look, Series, categories
-from facecr_app.ui import datasets, show
+from facecr_app.screens import dataset_faces
+from facecr_app.ui import datasets, show, uploads
+from facecr_app.ui.embeddings import added
 from facecr_core.data import Dataset
 from facecr_core.data.report import SERIOUS
 from facecr_core.images import resize, shrink_to
@@ -29,7 +31,25 @@ def overview(faces: datasets.Faces) -> None:
     for issue in serious[:MOST_WARNINGS]:
         show.notice(f"{issue.kind}. {replace(issue, files=issue.files[:1])}", "warning")
     show.quiet(*dataset.notes, f"Fingerprint: {dataset.fingerprint}")
-    thumbnails(dataset, np.unique(np.linspace(0, len(dataset) - 1, 9).astype(int)), dataset.labels)
+    if dataset.alignment:
+        dataset_faces.before_and_after(dataset, _spread(dataset, 4))
+    else:
+        thumbnails(dataset, _spread(dataset, 9), dataset.labels)
+
+
+def _spread(dataset: Dataset, count: int) -> np.ndarray:
+    return np.unique(np.linspace(0, len(dataset) - 1, count).astype(int))
+
+
+def embeddings(faces: datasets.Faces) -> None:
+    held = faces.dataset.embeddings
+    with st.expander("Embeddings from a deep network", expanded=bool(held)):
+        for name, vectors in held.items():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                show.text(f"{name}: {vectors.shape[1]:,} values an image. Choose a classifier on them under Methods.")
+                if name in (own := added(faces.key)):
+                    st.button("Take out", f"embeddings-{name}", on_click=own.pop, args=(name, None), type="tertiary")
+        uploads.embeddings(faces, "A .npz, .mat or .csv file with each image's file name and its vector")
 
 
 def thumbnails(dataset: Dataset, rows: np.ndarray, captions: np.ndarray) -> None:

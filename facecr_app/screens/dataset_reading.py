@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from facecr_app.screens import dataset_labels, dataset_shape, dataset_tables
+from facecr_app.screens import dataset_faces, dataset_labels, dataset_shape, dataset_tables
 from facecr_app.ui import datasets, show, uploads
 from facecr_app.ui.controls import Fields
 from facecr_app.ui.resources import on_worker, server, visitor
@@ -56,16 +56,20 @@ def _controls(held: Upload | Draft) -> tuple[Fields, Labelling, str]:
     """The options that are set. Every control is drawn even if one is at fault, so that the visitor can mend it."""
     source, key, faults = held.source, held.id, []
     with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            cropping = dataset_faces.switch(source, key)
+            if isinstance(held, Upload):
+                dataset_faces.export(held.dataset)
         *naming, top = st.columns([1, 3] if isinstance(held, Upload) else 1)
         *names, tables, shape = st.tabs([*(["Names"] if source.paths() else []), "Tables", "Shape and crop"])
     if isinstance(held, Upload):
         with naming[0]:
             _name(held)
     with top:
-        reading = dataset_labels.encoding(source, key)
+        reading = cropping | dataset_labels.encoding(source, key)
     with shape:
         try:
-            reading |= dataset_shape.controls(source, key)
+            reading |= dataset_shape.controls(source, key, bool(cropping.get("align")))
         except DatasetError as error:
             faults.append(error)
     with tables:

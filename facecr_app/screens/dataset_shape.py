@@ -13,11 +13,11 @@ FORMS = {False: "Images", True: "Feature vectors"}
 TURNS = {0: "None", 90: "90° right", 180: "180°", 270: "90° left"}
 
 
-def controls(source: Source, key: str) -> Fields:
-    reading: Fields = {}
+def controls(source: Source, key: str, align: bool) -> Fields:
+    reading: Fields = {"align": align or None}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         guess = source.samples.are_vectors
-        are_vectors = st.selectbox(
+        are_vectors = not align and st.selectbox(
             "The samples are", FORMS, int(guess), FORMS.__getitem__, key=f"form-{key}", width=190, **KEEP
         )
         if are_vectors != guess:

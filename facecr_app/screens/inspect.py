@@ -6,54 +6,30 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from facecr_app.charts.model import GREY, ORANGE, Axis, Chart, Look, Series, categories, looks
-from facecr_app.ui import controls, methods, show, uploads
+from facecr_app.charts.model import GREY, Axis, Chart, Look, Series, categories, looks
+from facecr_app.ui import controls, methods, show
 from facecr_app.ui.resources import needs_of, on_worker, server
 from facecr_core.evaluation.experiment import Experiment
-from facecr_core.evaluation.explanation import STRANGERS_ACCEPTED, Explanation, explain, stranger_threshold
+from facecr_core.evaluation.explanation import Explanation, explain
 from facecr_core.evaluation.spec import Spec
 from facecr_core.formats.model import validated
 from facecr_core.images import Picture, resize
 from facecr_core.reporting.catalogue import ABOUT_STEPS, COLOURS
 from facecr_core.titles import method_title, step_title
 
-OWN_FACE = -1
 SHOWN_PEOPLE = 8
 MOST_BARS = 1500
 
 
-def choose_face(experiment: Experiment, column: DeltaGenerator) -> tuple[np.ndarray | None, str | None]:
-    """A test face with its true name, or the visitor's own picture, cropped."""
+def choose_face(experiment: Experiment, column: DeltaGenerator) -> tuple[np.ndarray, str]:
+    """A test face with its true name."""
     trial, dataset = experiment.trials({}, 0)[0], experiment.dataset
-    titles = {OWN_FACE: "Upload a face…", **dict(enumerate(dataset.files[trial.part.test].tolist()))}
-    at = column.selectbox(
-        "Test face",
-        titles,
-        max(1, len(titles) // 10),
-        titles.__getitem__,
-        key=f"face-{experiment.split_digest}",
-        **controls.KEEP,
-    )
-    if at != OWN_FACE:
-        return experiment.test_image(trial, at), str(dataset.labels[trial.part.test[at]])
-    if (picture := uploads.picture("A picture with a face", "probe")) is None:
-        return None, None
-    left, right = st.columns(2)
-    with left:
-        across = st.slider("Left and right edges", 0, 100, (0, 100), format="%d%%", key="crop-x", **controls.KEEP)
-        down = st.slider("Top and bottom edges", 0, 100, (0, 100), format="%d%%", key="crop-y", **controls.KEEP)
-    box = tuple(
-        slice(start := min(side * low // 100, side - 1), max(side * high // 100, start + 1))
-        for side, (low, high) in zip(picture.shape, (down, across), strict=True)
-    )
-    face, dimmed = resize(picture[box][None], experiment.size)[0], picture // 3
-    dimmed[box] = picture[box]
-    with right:
-        show.faces([(dimmed, "Your picture"), (face, "Your crop"), (dataset.images[0], "Crop it like this")], 110)
-    return face, None
+    files, key = dataset.files[trial.part.test].tolist(), f"face-{experiment.split_digest}"
+    at = column.selectbox("Test face", range(len(files)), len(files) // 11, files.__getitem__, key=key, **controls.KEEP)
+    return experiment.test_image(trial, at), str(dataset.labels[trial.part.test[at]])
 
 
-def explanation(experiment: Experiment, face: np.ndarray, truth: str | None, dims: int) -> None:
+def explanation(experiment: Experiment, face: np.ndarray, truth: str, dims: int) -> None:
     method, trial, store = experiment.spec.methods[0], experiment.trials({}, 0)[0], server().store
     work = partial(on_worker, needs=needs_of(experiment))
     ((title, look),) = looks([experiment.spec]).items()
@@ -61,9 +37,8 @@ def explanation(experiment: Experiment, face: np.ndarray, truth: str | None, dim
     pair = {each.name or "": method if each.name == method.name else each for each in coders}
     with st.spinner("Fitting…"):
         found = work(lambda: explain(experiment, method, trial, face, store))
-        threshold = work(lambda: stranger_threshold(experiment, method, trial, store))
         codes = work(lambda: {name: explain(experiment, each, trial, face, store) for name, each in pair.items()})
-    _decision(found, title, threshold, truth)
+    _decision(found, title, truth)
 
     st.subheader("Step by step", anchor=False)
     pictures = [Picture("The face", face)]
@@ -84,7 +59,7 @@ def explanation(experiment: Experiment, face: np.ndarray, truth: str | None, dim
     left, right = st.columns(2, gap="large")
     best = np.argsort(-found.scores, kind="stable")[:SHOWN_PEOPLE]
     with left:
-        show.chart(_scores(found, best, threshold, look.colour))
+        show.chart(_scores(found, best, look.colour))
     with right:
         show.label("Best matches")
         images = resize(experiment.dataset.images, experiment.size, found.nearest[best])
@@ -95,28 +70,13 @@ def explanation(experiment: Experiment, face: np.ndarray, truth: str | None, dim
         show.pictures(step.gallery)
 
 
-def _decision(found: Explanation, title: str, threshold: float | None, truth: str | None) -> None:
+def _decision(found: Explanation, title: str, truth: str) -> None:
     name = str(found.people[found.scores.argmax()])
-    outcome = "" if truth is None else " That is right." if name == truth else f" That is wrong: this is {truth}."
-    if threshold is not None and found.scores.max() <= threshold:
-        really = "" if truth is None else f" It is in fact {truth}, who is in the set."
-        show.notice(
-            f"{title} says no one in this set: even the closest, {name}, is too weak a match.{really}", "warning"
-        )
-    else:
-        show.notice(
-            f"{title} says this is {name}.{outcome}",
-            "info" if truth is None else "success" if name == truth else "warning",
-        )
-    show.quiet(
-        "There are too few people to tell a stranger from a weak match."
-        if threshold is None
-        else f"The threshold (the dashed line below) lets in about {STRANGERS_ACCEPTED:.0%} of strangers. It was set "
-        "by leaving people out of the training set."
-    )
+    outcome = "That is right." if name == truth else f"That is wrong: this is {truth}."
+    show.notice(f"{title} says this is {name}. {outcome}", "success" if name == truth else "warning")
 
 
-def _scores(found: Explanation, best: np.ndarray, threshold: float | None, colour: str) -> Chart:
+def _scores(found: Explanation, best: np.ndarray, colour: str) -> Chart:
     residuals = (found.scores <= 0).all()
     sign = -1 if residuals else 1
     lengths, places = (sign * found.scores[best]).tolist(), range(len(best))
@@ -124,8 +84,6 @@ def _scores(found: Explanation, best: np.ndarray, threshold: float | None, colou
         Series(Look(colour=colour), "bars", lengths[:1], places[:1]),
         Series(Look(), "bars", lengths[1:], places[1:]),
     ]
-    if threshold is not None:
-        series.append(Series(Look(colour=ORANGE, style=1), "rule", [sign * threshold] * 2, [-0.7, len(best) - 0.5]))
     people = categories("Person", found.people[best].tolist(), downwards=True)
     if not residuals:
         return Chart("Scores: longer is better", Axis("Score"), people, series, lying=True, height=320)

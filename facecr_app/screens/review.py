@@ -142,15 +142,18 @@ def _check_all(sent: Stored, banners: list) -> dict[int, Checked]:
 def _experiments(sent: Stored, banners: list) -> dict[int, Experiment]:
     """Those that can be run here. For the others, this asks for what is missing or says why they cannot."""
     guest, found = visitor(), {}
-    no_faces: dict[str, None] = {}
+    no_faces: dict[str, bool] = {}  # by title: whether the sender cropped them
+    no_embeddings: dict[str, datasets.Faces] = {}
     no_splits = no_picture = False
     for index, result in enumerate(results_of(sent)):
         try:
             runnable(result)
             picture = guest.pictures.get(datasets.OCCLUDER) if result.picture_digest else None
             if not (faces := datasets.of_result(result)):
-                no_faces[dataset_title(result)] = None
+                no_faces[dataset_title(result)] = bool(result.spec.align)
                 continue
+            if set(result.embeddings_digests.values()) - set(faces.dataset.embeddings_digests.values()):
+                no_embeddings[faces.key] = faces
             no_picture = no_picture or bool(result.picture_digest)
             if result.picture_digest and picture is None:
                 continue
@@ -163,6 +166,8 @@ def _experiments(sent: Stored, banners: list) -> dict[int, Experiment]:
                 show.notice(_about(sent, result, f"{wording.MARKS['unchecked'][1]} {error}"), "warning")
     if no_picture:
         uploads.picture("To check them, upload the picture with which the sender hid the faces", datasets.OCCLUDER)
+    for faces in no_embeddings.values():
+        uploads.embeddings(faces, "To check the methods on embeddings, upload the sender's file of them")
     if no_splits:
         uploads.published_splits()
     if no_faces:
@@ -173,5 +178,6 @@ def _experiments(sent: Stored, banners: list) -> dict[int, Experiment]:
                 show.notice(f"Not the sender's data, as the pixels or labels differ: {listing(others)}.", "warning")
             if guest.draft:
                 show.notice(f"{guest.draft.name} has no labels that match. Add its table, if it has one.", "warning")
-            uploads.dataset()
+            cropped = set(no_faces.values())
+            uploads.dataset(cropped.pop() if len(cropped) == 1 else "auto")
     return found

@@ -137,7 +137,7 @@ def preset_fields(chosen: Preset, swept: bool = True) -> Fields:
     keys = methods.require_some(methods.choose(tuple(own), f"methods-{chosen.title}"))
     size, attribute = fields["methods"][0].get("size"), chosen.spec.target != PERSON
     entries = [
-        (own.get(key) or methods.entry(key) | {"size": size}) | methods.own_values(key, attribute) for key in keys
+        (own.get(key) or methods.sized(methods.entry(key), size)) | methods.own_values(key, attribute) for key in keys
     ]
     methods.own_values_notice(keys, attribute)
     moving = validated(Spec, {"methods": entries}).methods

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
-from facecr_app.ui import show
+from facecr_app.ui import embeddings, show
 from facecr_app.ui.resources import LIGHT, on_worker, reserved, server, settings, visitor
 from facecr_app.ui.visitors import Upload
 from facecr_core.data import Dataset, DatasetError, Source, load_dataset
@@ -39,10 +39,10 @@ class Faces(NamedTuple):
         return self.upload.name if self.upload else self.dataset.name
 
     def owner(self, picture: object = None) -> str | None:
-        """Whose work on these faces is, if they or an occluding picture are private."""
+        """Whose work on these faces is, if they, their embeddings or an occluding picture are private."""
         if self.upload:
             return self.upload.id
-        return None if picture is None else visitor().id
+        return None if picture is None and not embeddings.added(self.key) else visitor().id
 
     def experiment(self, **fields: Any) -> Experiment:
         """An experiment on these faces, joined by the visitor's outside methods that have answered all of it."""
@@ -110,8 +110,8 @@ def _is_data(path: Path, digests: tuple[str, str | None], _sent: Result) -> bool
 
 def faces_of(key: str) -> Faces:
     if upload := visitor().uploads.get(key):
-        return Faces(key, upload.dataset, upload)
-    return Faces(key, _bundled() if key == BUNDLED else _load(_offered()[key]))
+        return Faces(key, embeddings.joined(key, upload.dataset), upload)
+    return Faces(key, embeddings.joined(key, _bundled() if key == BUNDLED else _load(_offered()[key])))
 
 
 def titles() -> dict[str, str]:
@@ -125,6 +125,12 @@ def titles() -> dict[str, str]:
 
 def choose(choice: str) -> None:
     st.session_state[CHOICE] = choice
+
+
+def embeddings_names() -> list[str]:
+    """Of the chosen set."""
+    choice = st.session_state.get(CHOICE, BUNDLED)
+    return list(faces_of(choice).dataset.embeddings) if choice in titles() else []
 
 
 def picker() -> Faces:
@@ -155,10 +161,14 @@ def of_result(sent: Result) -> Faces | None:
         upload = faces.upload
         may_differ = upload and (upload.reading != sent.spec.reading or not sent.faces_digest)
         if upload and may_differ and (other := from_source(upload.source, partial(as_sent, sent, upload.source))):
-            return faces._replace(dataset=other)
+            return faces._replace(dataset=embeddings.joined(faces.key, other))
     draft = visitor().draft  # the sender's options may say who is who
     if draft and (other := from_source(draft.source, partial(as_sent, sent, draft.source))):
-        return Faces(draft.id, other, Upload(draft.name, draft.source, other, draft.source.tables, id=draft.id))
+        return Faces(
+            draft.id,
+            embeddings.joined(draft.id, other),
+            Upload(draft.name, draft.source, other, draft.source.tables, id=draft.id),
+        )
     digests = sent.fingerprint, sent.faces_digest
     return next((faces_of(key) for key, path in _offered().items() if _is_data(path, digests, sent)), None)
 
@@ -174,4 +184,5 @@ def reread(upload: Upload, **reading: Any) -> None:
 
 def remove(upload: str) -> None:
     server().remove(visitor(), upload)
+    embeddings.added(upload).clear()
     choose(next(reversed(visitor().uploads), BUNDLED))

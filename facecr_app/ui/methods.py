@@ -4,19 +4,20 @@ from typing import Any
 
 import streamlit as st
 
-from facecr_app.ui import show
+from facecr_app.ui import datasets, show
 from facecr_app.ui.parameters import WIDTH, parameter
 from facecr_core.errors import SpecError
 from facecr_core.formats.addresses import Entry, by_address, parameter_of
 from facecr_core.formats.model import Value
-from facecr_core.methods import METHODS, declared, resolve
+from facecr_core.methods import METHODS, declared, is_classifier, resolve, takes_vectors
 from facecr_core.reporting.phrases import describe_settings
 from facecr_core.steps.registry import STEPS
-from facecr_core.titles import method_title, parameter_title
+from facecr_core.titles import method_title, parameter_title, step_title
 
 DEFAULTS = ("regional_crc", "crc_rls", "bf_crc", "kcrc", "src", "nn")
 NEWS, GENERATION = "announced-methods", "own-values-generation"  # widgets start afresh with each generation
 BUILT = "built:"  # starts the key of a built method
+ON = "on:"  # starts that of a classifier on embeddings, as in "on:crc:dlib"
 
 
 def built() -> dict[str, list[Entry]]:
@@ -28,18 +29,29 @@ def on_offer() -> list[str]:
     return [*built(), *METHODS]
 
 
+def _on_embeddings(names: list[str]) -> list[str]:
+    classifiers = [step for step in STEPS if is_classifier(step) and takes_vectors([{"step": step}])]
+    return [f"{ON}{step}:{name}" for name in names for step in classifiers]
+
+
 def title(key: str) -> str:
+    if key.startswith(ON):
+        _, step, name = key.split(":", 2)
+        return f"{step_title(step)} on {name} embeddings"
     return key.removeprefix(BUILT) if key.startswith(BUILT) else method_title(key)
 
 
 def choose(default: tuple[str, ...] = DEFAULTS, key: str = "methods") -> list[str]:
-    """A method that has been announced since joins the choice."""
+    """A method that has been announced since joins the choice, and so does one on any new embeddings."""
     seen, news = st.session_state.get(f"{key}-seen", []), st.session_state.get(NEWS, [])
-    chosen = [*st.session_state.get(key, default), *news[len(seen) :]]
-    st.session_state[key] = [name for name in dict.fromkeys(chosen) if name in on_offer()]
-    st.session_state[f"{key}-seen"] = list(news)
+    names, known = datasets.embeddings_names(), st.session_state.get(f"{key}-embeddings", [])
+    first_on_each = [_on_embeddings([name])[0] for name in names if name not in known]
+    chosen = [*st.session_state.get(key, default), *news[len(seen) :], *first_on_each]
+    offered = [*on_offer(), *_on_embeddings(names)]
+    st.session_state[key] = [name for name in dict.fromkeys(chosen) if name in offered]
+    st.session_state[f"{key}-seen"], st.session_state[f"{key}-embeddings"] = list(news), names
     return st.multiselect(
-        "Methods", on_offer(), format_func=title, key=key, placeholder="Choose methods", persist_state="session"
+        "Methods", offered, format_func=title, key=key, placeholder="Choose methods", persist_state="session"
     )
 
 
@@ -54,7 +66,7 @@ def _own() -> dict[tuple[str, str, Value], Value]:
 
 
 def own_values(key: str, attribute: bool) -> dict[str, Value]:
-    defaults = {} if key in built() else by_address(resolve(key, attribute=attribute))
+    defaults = by_address(resolve(key, attribute=attribute)) if key in METHODS else {}
     return {
         address: _own()[key, address, value] for address, value in defaults.items() if (key, address, value) in _own()
     }
@@ -106,14 +118,21 @@ def entry(key: str, dims: int | None = None) -> dict[str, Any]:
     """The method for a spec, with its own settings."""
     if key in built():
         return {"label": title(key), "steps": with_dims(built()[key], dims)}
+    if key.startswith(ON):
+        _, step, name = key.split(":", 2)
+        return {"embeddings": name, "steps": [step]}
     has_dims = "dims" in map(parameter_of, by_address(resolve(key)))
     return {"name": key, "dims": dims} if dims and has_dims else {"name": key}
+
+
+def sized(fields: dict[str, Any], size: object) -> dict[str, Any]:
+    return fields if "embeddings" in fields else fields | {"size": size}
 
 
 def adjustable_entry(key: str, dims: int | None, attribute: bool, second: bool = False) -> dict[str, Any]:
     """The method for a spec, with a row of widgets for its parameters. Only a second copy has dimensions of its own."""
     fields = entry(key, dims)
-    if key in built():
+    if key not in METHODS:
         return fields
     entries = resolve(key, attribute=attribute)
     values, slider = by_address(entries), ("slider",)

@@ -1,5 +1,7 @@
 """A widget for any parameter of any step."""
 
+from typing import Any
+
 import streamlit as st
 
 from facecr_core.errors import SpecError
@@ -15,6 +17,8 @@ def parameter(title: str, kind: Parameter, value: Value, key: str, extra: tuple[
     """`extra` are further words to choose from, which come back as they are."""
     if isinstance(value, bool):
         return st.checkbox(title, value, key=key, help=kind.meaning, persist_state="session")
+    if (files := kind.offered()) is not None:
+        return _file(title, files, value, key)
     numbers = sorted({each for each in (*kind.grid, kind.default, value) if not isinstance(each, str)})
     options = [*extra, *kind.words, *map(show_value, numbers), CV]
     how = "Type any number, or pick cv" if numbers else "Pick cv"
@@ -36,3 +40,11 @@ def parameter(title: str, kind: Parameter, value: Value, key: str, extra: tuple[
         return kind.number_type(typed)
     except ValueError:
         raise SpecError(f"{title} must be a number such as {numbers[0]:g}, or cv, but is '{typed}'.") from None
+
+
+def _file(title: str, files: dict[str, str], value: Value, key: str) -> str:
+    """A visitor picks among the files that are here, and so never names one."""
+    start = list(files).index(str(value)) if value in files else 0 if files else None
+    options: dict[str, Any] = {"placeholder": "None is here", "width": 2 * WIDTH, "persist_state": "session"}
+    help = "Whoever runs FaceCR adds models, with: facecr models --add FILE"
+    return st.selectbox(title, files, start, files.__getitem__, key=key, help=help, **options) or ""

@@ -71,7 +71,10 @@ def run_limit() -> Cost:
 
 def needs_of(experiment: Experiment) -> float:
     """The memory for any one of its cells. Raises SpecError if the server cannot run it."""
-    cost = estimate(experiment)
+    return room_for(estimate(experiment))
+
+
+def room_for(cost: Cost) -> float:
     if cost.bytes <= server().account.total:
         server().make_room(lambda: cost.bytes <= run_limit().bytes)
     require_within(cost, run_limit())

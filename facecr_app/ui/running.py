@@ -106,7 +106,9 @@ def _going(experiment: Experiment, identity: int, cells: dict[Task, Cell]) -> Ru
 
 def _same_inputs(first: Experiment, second: Experiment) -> bool:
     """Beyond the spec and the faces. Predictions are changed in place, so a run that has any starts afresh."""
-    same_files = (first.given_digest, first.owner) == (second.given_digest, second.owner)
+    same_files = all(
+        getattr(first, name) == getattr(second, name) for name in ("given_digest", "embeddings_digests", "owner")
+    )
     return same_files and first.own_picture is second.own_picture and not any(m.external for m in first.spec.methods)
 
 

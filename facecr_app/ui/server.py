@@ -119,6 +119,7 @@ class Server:
     def farewell(self, visitor: Visitor) -> None:
         self.visitors.pop(visitor.key, None)
         self.discard_draft(visitor)
+        self.store.release(visitor.id)
         if visitor.pictures:
             self.remove(visitor, visitor.id)
         for upload in list(visitor.uploads):

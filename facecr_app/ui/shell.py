@@ -18,6 +18,7 @@ MENU = {
         "Recognition": ("pages/Recognition.py", "person_search"),
         "Gender": ("pages/Gender.py", "wc"),
         "Occlusion": ("pages/Occlusion.py", "masks"),
+        "Identify": ("pages/Identify.py", "face"),
         "Build a method": ("pages/Build.py", "construction"),
     },
     "Explain": {

@@ -12,6 +12,7 @@ import streamlit as st
 from pydantic import NonNegativeInt, TypeAdapter
 
 from facecr_app.ui import datasets, internals, returning, show
+from facecr_app.ui.embeddings import Added, added
 from facecr_app.ui.resources import LIGHT, on_worker, reserve_for_script, server, settings, visitor
 from facecr_app.ui.server import READING
 from facecr_app.ui.visitors import Draft, Upload
@@ -19,11 +20,15 @@ from facecr_core.data import LIMITS, ChoiceError, DatasetError, Source, read_fil
 from facecr_core.data.arrays.csv_rows import HEAD_BYTES, holds_samples
 from facecr_core.data.labels.table import TEXT_SUFFIXES, is_table
 from facecr_core.data.limits import LONGEST_TEXT, LimitError, Limits
-from facecr_core.data.sources.names import clean_path, suffix
+from facecr_core.data.loading import embeddings_of
+from facecr_core.data.photos.cropper import Wish
+from facecr_core.data.sources.entries import memory_entry
+from facecr_core.data.sources.names import clean_path, stem, suffix
 from facecr_core.errors import FaceCRError
 from facecr_core.evaluation.cost import MB
 from facecr_core.evaluation.given import read_split_files
 from facecr_core.fitting.store import arrays_in
+from facecr_core.formats.reading import MOST_EMBEDDINGS
 from facecr_core.reporting.phrases import counted
 from facecr_core.stopping import checkpoint
 
@@ -138,7 +143,24 @@ def published_splits() -> bool:
     return bool(held)
 
 
-def dataset() -> None:
+def embeddings(faces: datasets.Faces, label: str) -> None:
+    """They go by the name of their file."""
+    uploader = Uploader(label, f"upload-embeddings-{faces.key}", lambda size: 2 * READING + 8 * size)
+    for file, data in uploader.files:
+        entry, name = memory_entry(clean_path(file), data), " ".join(stem(clean_path(file)).split())[:60] or "own"
+        try:
+            if len(faces.dataset.embeddings.keys() | {name}) > MOST_EMBEDDINGS:
+                raise DatasetError(f"A set can have {MOST_EMBEDDINGS} kinds of embeddings. Take one out.")
+            vectors = on_worker(partial(embeddings_of, faces.dataset, entry, _limits(uploader.room)))
+            if vectors.nbytes > server().room_for_faces():
+                raise _TooFullError(_no_room())
+        except FaceCRError as error:
+            uploader.finish(error)
+        added(faces.key)[name] = Added(faces.dataset.files, vectors)
+        uploader.finish()
+
+
+def dataset(align: Wish = "auto") -> None:
     """Two drop zones. A set that reads well joins the visitor's others, and becomes the chosen one."""
     if not allowed():
         return
@@ -152,7 +174,7 @@ def dataset() -> None:
         folder = Uploader("Or a whole folder", "upload-folder", host.reading_bytes, accept_multiple_files="directory")
     show.quiet(
         "Files go to the computer that runs this app, and stay in its memory, for this tab alone, until you remove "
-        f"them. They are kept through a reload, and {returning.kept_for()}. Faces should be cropped roughly alike.",
+        f"them. They are kept through a reload, and {returning.kept_for()}. Faces are cropped from photos for you.",
         f"Limits: {limits.upload_bytes // MB:,} MB uploaded, {limits.unpacked_bytes // MB:,} MB unpacked, "
         f"{limits.files:,} files, {limits.pixels_per_image // 10**6} million pixels an image.",
     )
@@ -160,7 +182,7 @@ def dataset() -> None:
         if uploader.files:
             try:
                 if (held := _awaiting_table(uploader.files)) is None:
-                    _take(_read(uploader.files, uploader.room))
+                    _take(_read(uploader.files, uploader.room, align))
                 else:
                     add_table(held, *uploader.files[0])
             except FaceCRError as error:
@@ -199,7 +221,7 @@ def unbundle(files: Files) -> list[tuple[str, bytes | memoryview]]:
     return found
 
 
-def _read(files: Files, room: float) -> Source:
+def _read(files: Files, room: float, align: Wish) -> Source:
     """`room` is reserved. Sets whose visitors are away go only if this one proves not to fit beside them."""
     host, bar, done = server(), st.progress(0.0, "Reading the faces…"), [0.0]
 
@@ -207,12 +229,11 @@ def _read(files: Files, room: float) -> Source:
         checkpoint()
         done[0] = finished / max(total, 1)
 
-    most = int(max(min(room - READING, host.room_for_faces()), 0))
-    arrays = min(host.limits.array_bytes, int(max(room - READING, 0)) // ARRAY_COPIES)
-    limits = _Room(**vars(host.limits) | {"kept_pixels": most, "array_bytes": arrays}, stated=host.limits)
+    limits = _limits(room)
     try:
         source = on_worker(
-            lambda: read_files(unbundle(files), progress, limits), lambda: bar.progress(done[0], "Reading the faces…")
+            lambda: read_files(unbundle(files), progress, limits, align),
+            lambda: bar.progress(done[0], "Reading the faces…"),
         )
         if host.room_for_faces() >= 0:
             return source
@@ -222,6 +243,15 @@ def _read(files: Files, room: float) -> Source:
     if host.release_longest_away():
         st.rerun()  # the files are still there
     raise DatasetError(_no_room())
+
+
+def _limits(room: float) -> Limits:
+    host, room = server(), max(room - READING, 0)
+    left = {
+        "kept_pixels": int(max(min(room, host.room_for_faces()), 0)),
+        "array_bytes": min(host.limits.array_bytes, int(room) // ARRAY_COPIES),
+    }
+    return _Room(**vars(host.limits) | left, stated=host.limits)
 
 
 class _TooFullError(LimitError):
@@ -251,6 +281,6 @@ def _take(source: Source) -> None:
     server().discard_draft(visitor())
     draft = Draft(source.name[:60], source)
     try:
-        adopt(draft, {})
+        adopt(draft, {"align": True} if source.photos else {})
     except ChoiceError:
         visitor().draft = draft

@@ -129,7 +129,7 @@ class Source:
         samples = framed(samples, options)
         alignment = None
         if options.align and self.photos:
-            alignment = self.photos.alignment.take(order, options.framing)
+            alignment = self.photos.alignment.take(order, options)
             attributes = {name: values for name, values in attributes.items() if not is_position(name)}
             notes.append(alignment.note)
         copies, found = health.examine(samples, people, files, attributes, alignment)

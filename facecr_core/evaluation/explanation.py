@@ -1,27 +1,20 @@
-"""Why a method decided as it did on one face, and whether the face belongs to anyone in the set."""
+"""Why a method decided as it did on one face."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from facecr_core.draws import Purpose, shuffled
 from facecr_core.errors import FaceCRError
 from facecr_core.evaluation.answers import fitted_model
 from facecr_core.evaluation.experiment import Experiment, Trial
 from facecr_core.fitting import chain
 from facecr_core.fitting.chain import Images, Model
 from facecr_core.fitting.store import Store
-from facecr_core.fitting.tuning import recipe
 from facecr_core.formats.methods import MethodSpec
 from facecr_core.images import Picture, is_blank, resize, signed_as_grey
-from facecr_core.methods import build
 from facecr_core.steps.base import Form, unit_length
 from facecr_core.steps.registry import name_of
 from facecr_core.threads import blas_for
-
-STRANGERS_ACCEPTED = 0.1
-STRANGER_FOLDS = 10
-STRANGERS_ENOUGH = 100
 
 
 class Pictured(NamedTuple):
@@ -93,29 +86,3 @@ def _rebuilt(face: np.ndarray, atoms: np.ndarray, code: np.ndarray, winners: np.
         Picture("The winner's part, brightened", brightened),
         Picture("Error of the rebuilt face (×4)", 4 * error),
     ]
-
-
-def stranger_threshold(experiment: Experiment, method: MethodSpec, trial: Trial, store: Store) -> float | None:
-    """The best score that only one stranger in ten exceeds, from the training images alone.
-
-    A tenth of the people at a time are left out and play strangers. None if there are too few people for that.
-    """
-    train, targets = experiment.images(trial, store, method.size)[0], experiment.splitter.targets[trial.part.train]
-    people = np.unique(targets)
-    if len(people) < 3:
-        return None
-    chosen = fitted_model(experiment, method, {}, trial, store)[1]
-
-    def calibrate() -> float:
-        best: list[float] = []
-        for group in np.array_split(
-            people[shuffled(len(people), Purpose.WITHHOLD, 0)], min(STRANGER_FOLDS, len(people))
-        ):
-            if len(best) < STRANGERS_ENOUGH:
-                strangers = np.isin(targets, group)
-                known, unkept = np.flatnonzero(~strangers), Store(0)
-                model = chain.fit(build(chosen), train.take(known), targets[known], unkept)
-                best += chain.scores(model, train.take(np.flatnonzero(strangers)), unkept).value.max(axis=1).tolist()
-        return float(np.quantile(best, 1 - STRANGERS_ACCEPTED))
-
-    return store.get((*train.key, "threshold", recipe(chosen)), calibrate)

@@ -87,14 +87,16 @@ def run(
         return execute(prepare(spec, dataset, estimators), scheduler or workers, progress)
 
 
-def prepare_all(specs: Sequence[Spec], estimators: Mapping[str, Any] | None = None) -> list[Experiment]:
+def prepare_all(
+    specs: Sequence[Spec], estimators: Mapping[str, Any] | None = None, progress: Progress | None = None
+) -> list[Experiment]:
     """Every fault shows before any work. A dataset that several specs read alike is loaded once."""
     loaded: dict[str, Dataset] = {}
     experiments = []
     for spec in specs:
         try:
             if (key := repr((spec.dataset, spec.reading))) not in loaded:
-                loaded[key] = dataset_of(spec)
+                loaded[key] = dataset_of(spec, progress)
             experiments.append(prepare(spec, loaded[key], estimators))
             experiments[-1].check_splits()
         except FaceCRError as error:
@@ -150,12 +152,12 @@ def _configured(estimator: Any, /, **arguments: Any) -> Any:
     return fresh
 
 
-def dataset_of(spec: FrozenSpec) -> Dataset:
+def dataset_of(spec: FrozenSpec, progress: Progress | None = None) -> Dataset:
     if spec.dataset == PRIVATE:
         raise SpecError(
             "This experiment ran on its author's own dataset. Give that dataset's path, in the spec or with --dataset."
         )
-    return load_dataset(spec.dataset, **spec.reading)
+    return load_dataset(spec.dataset, progress=progress, **spec.reading)
 
 
 def bind(spec: Spec, dataset: Dataset | None = None) -> Experiment:

@@ -11,6 +11,7 @@ from facecr_core.formats.model import Model, Name, Text
 Role = Literal["file", "person", "split"]  # what a column of a table may be taken for
 Box = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt]  # left, top, right, bottom
 
+MOST_EMBEDDINGS = 8
 PLACEHOLDER = re.compile(r"\{(\w*)(?::([1-9]\d?))?\}")
 _WORD = re.compile(r"[A-Za-z]{3,}|[^\W\x00-\x7f]+|\d{4,}")
 
@@ -46,7 +47,7 @@ class ReadingOptions(Model):
     table: Text | None = None  # a path, so no result or link holds it
     columns: dict[Role, Text] | None = None  # headings; "" for no column
     encoding: Annotated[str, Field(pattern=r"^[\w -]{1,30}$")] | None = None
-    embeddings: Annotated[dict[Name, Text], BeforeValidator(_by_name), Field(max_length=8)] | None = None  # paths too
+    embeddings: Annotated[dict[Name, Text], BeforeValidator(_by_name), Field(max_length=MOST_EMBEDDINGS)] | None = None
     align: Annotated[bool | None, AfterValidator(lambda align: align or None)] = None
     vectors: bool | None = None
     image_size: tuple[int, int] | None = None
@@ -54,10 +55,6 @@ class ReadingOptions(Model):
     rotate: Literal[0, 90, 180, 270] | None = None  # clockwise
     mirror: bool | None = None
     crop: Box | None = None
-
-    @property
-    def framing(self) -> tuple:
-        return self.transpose, self.rotate or 0, bool(self.mirror), self.crop
 
     @property
     def reading(self) -> dict[str, Any]:

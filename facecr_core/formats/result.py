@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from facecr_core.errors import SpecError
 from facecr_core.formats.model import Model, Name, Text
 from facecr_core.formats.privacy import for_result
+from facecr_core.formats.reading import MOST_EMBEDDINGS
 from facecr_core.formats.spec import FrozenSpec
 
 NO_DECISION = -1
@@ -97,7 +98,9 @@ class Result(Model):
     picture_digest: Digest | None = None  # of the author's own occluding picture
     given_digest: Digest | None = None  # of the published splits
     crops_digest: Digest | None = None  # of the faces as this machine cropped them
-    embeddings_digests: Annotated[dict[Name, Digest], Field(max_length=8)] = {}  # of those that methods took
+    embeddings_digests: Annotated[
+        dict[Name, Digest], Field(max_length=MOST_EMBEDDINGS)
+    ] = {}  # of those that methods took
     sizes: Sizes
     background: Background | None = None
     rows: list[Row]  # a run that was stopped lacks some

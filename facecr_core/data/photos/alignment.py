@@ -1,7 +1,7 @@
 """What a cropped set keeps of its photos."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 from facecr_core.data.photos.geometry import CROP, Place, whole_picture
 from facecr_core.data.report import NO_FACE, SEVERAL_FACES, Issue, listed
 from facecr_core.digests import digest
+from facecr_core.formats.reading import ReadingOptions
 from facecr_core.images import Size
 
 ORIGINAL = 112, 112
@@ -25,17 +26,24 @@ class Alignment:
     faces: np.ndarray  # (n,) how many were found
     sizes: np.ndarray  # (n, 2) of the photos
     tables: tuple[str, ...]  # that gave the positions, in place of the detector
-    framing: tuple = ()  # how the crops were then turned and cut
+    options: ReadingOptions = field(default_factory=ReadingOptions)  # how the crops were then turned and cut
 
-    def take(self, order: np.ndarray, framing: tuple) -> Self:
+    def take(self, order: np.ndarray, options: ReadingOptions) -> Self:
         rows = {name: getattr(self, name)[order] for name in ("originals", "eyes", "faces", "sizes")}
-        return replace(self, **rows, framing=framing)
+        return replace(self, **rows, options=options)
 
     @property
     def identity(self) -> list:
         """For the fingerprint. A table's positions are data; the detector's depend on how a machine rounds."""
         positions = digest(np.rint(10 * np.nan_to_num(self.eyes, nan=-1))) if self.tables else "detected"
-        return [positions, digest(self.sizes), *self.framing]
+        return [
+            positions,
+            digest(self.sizes),
+            self.options.transpose,
+            self.options.rotate or 0,
+            bool(self.options.mirror),
+            self.options.crop,
+        ]
 
     @property
     def note(self) -> str:
