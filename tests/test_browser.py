@@ -282,13 +282,13 @@ def test_a_clicked_cell_goes_into_the_comparison(visit):
     assert (smoothing.parameters["sigma_spatial"], smoothing.parameters["sigma_range"]) == (3, 30)
 
 
-def test_an_uploaded_face_is_cropped_and_named(visit, orl, tmp_path):
+def test_an_uploaded_face_is_named_and_removed(visit, orl, tmp_path):
     Image.fromarray(orl.images[65]).save(tmp_path / "face.jpg")
-    user = visit("Inspect")
-    user.page.get_by_role("combobox", name="Test face", exact=True).fill("Upload")
-    user.do(user.page.get_by_role("option", name="Upload a face").click)
-    user.upload("A picture with a face", tmp_path / "face.jpg")
-    assert "says this is s7" in user.text()
+    user = visit("Identify")
+    user.upload("Photos to name", tmp_path / "face.jpg")
+    assert "face.jpg: s7" in user.text()
+    user.click("Remove the photos")
+    assert "face.jpg" not in user.text()
 
 
 def test_a_link_with_an_own_picture_is_verified_with_that_picture(visit, small, tmp_path):

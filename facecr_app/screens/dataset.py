@@ -9,7 +9,7 @@ import streamlit as st
 from facecr_app.charts.model import BLUE, Axis, Chart, Look, Series, categories
 from facecr_app.screens import dataset_faces
 from facecr_app.ui import datasets, show, uploads
-from facecr_app.ui.embeddings import added
+from facecr_app.ui.embeddings import added, take_out
 from facecr_core.data import Dataset
 from facecr_core.data.report import SERIOUS
 from facecr_core.images import resize, shrink_to
@@ -47,8 +47,10 @@ def embeddings(faces: datasets.Faces) -> None:
         for name, vectors in held.items():
             with st.container(horizontal=True, vertical_alignment="center"):
                 show.text(f"{name}: {vectors.shape[1]:,} values an image. Choose a classifier on them under Methods.")
-                if name in (own := added(faces.key)):
-                    st.button("Take out", f"embeddings-{name}", on_click=own.pop, args=(name, None), type="tertiary")
+                if name in added(faces.key):
+                    st.button(
+                        "Take out", f"embeddings-{name}", on_click=take_out, args=(faces.key, name), type="tertiary"
+                    )
         uploads.embeddings(faces, "A .npz, .mat or .csv file with each image's file name and its vector")
 
 

@@ -28,5 +28,9 @@ def added(key: str) -> dict[str, Added]:
     return st.session_state.setdefault(ADDED, {}).setdefault(key, {})
 
 
+def take_out(key: str, name: str) -> None:
+    added(key).pop(name, None)
+
+
 def joined(key: str, dataset: Dataset) -> Dataset:
     return dataset.with_embeddings({name: each.following(dataset.files) for name, each in added(key).items()})
