@@ -53,11 +53,13 @@ def least_residual(
     return np.argmin(residuals, axis=0)
 
 
-def spams_src(atoms: np.ndarray, labels: np.ndarray, probes: np.ndarray) -> np.ndarray:
-    # In float32, SPAMS stops short and changes one decision in forty.
-    codes = spams.lasso(
-        np.asfortranarray(probes.T, float), D=np.asfortranarray(atoms.T, float), lambda1=5e-4, numThreads=1
-    )
+def spams_src(atoms: np.ndarray, labels: np.ndarray, probes: np.ndarray, cholesky: bool = False) -> np.ndarray:
+    """In float32, SPAMS stops short and changes one decision in forty.
+
+    Without `cholesky` it is quicker, but on FERET it misses the lasso's minimum for one probe in ten.
+    """
+    signals, dictionary = (np.asfortranarray(each.T, float) for each in (probes, atoms))
+    codes = spams.lasso(signals, D=dictionary, lambda1=5e-4, numThreads=1, cholesky=cholesky)
     return least_residual(atoms, labels, probes, codes.toarray().T)
 
 

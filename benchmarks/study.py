@@ -80,7 +80,7 @@ def script(experiment: Experiment) -> list[list[float]]:
             nearest(atoms, probes),
             nearest(lda.transform(atoms), lda.transform(probes)),
             svm.predict(probes @ atoms.T),
-            spams_src(atoms, known, probes),
+            spams_src(atoms, known, probes, cholesky=True),
             crc(atoms, known, probes),
             crc(flat_atoms, known, flat_probes),
             crc(hogs[train], known, hogs[test]),
