@@ -23,8 +23,8 @@ from facecr_core.formats.result import Cell
 from facecr_core.stopping import Stopped, stopped_by
 from facecr_core.threads import at_most
 
-BATCH_SECONDS = 0.1  # quick cells go to a worker several at a time
-MOST_IN_BATCH = 16
+BATCH_SECONDS = 0.25  # quick cells go to a worker several at a time
+MOST_IN_BATCH = 32
 
 Parcel = tuple[bytes, list[pickle.PickleBuffer]]  # experiments by number; arrays are not copied until they are sent
 
@@ -93,7 +93,7 @@ class Shares:
 
 
 def spread(experiments: Sequence[Experiment], jobs: list[Job], workers: Sequence[Worker]) -> Iterator[tuple[Job, Cell]]:
-    """Yield cells as they finish. The workers serve one run, and are left for their owner to end."""
+    """Cells as they finish. The workers set to at once. They serve one run, and are left for their owner to end."""
     shares, run = Shares(jobs, 1 + len(workers)), JobRunner()
     parcels = _parcels(experiments, jobs)
     arrived: SimpleQueue[tuple[Job, Cell] | Exception] = SimpleQueue()
@@ -123,11 +123,14 @@ def spread(experiments: Sequence[Experiment], jobs: list[Job], workers: Sequence
                 if shares.finish(job):
                     arrived.put((job, cell))
 
+    def collect() -> Iterator[tuple[Job, Cell]]:
+        for _ in jobs:
+            if arrived.empty() and not shares.over.is_set():
+                work()
+            if isinstance(answer := arrived.get(), Exception):
+                raise answer
+            yield answer
+
     for hand, worker in enumerate(workers, 1):
         Thread(target=attend, args=(hand, worker), daemon=True).start()
-    for _ in jobs:
-        if arrived.empty() and not shares.over.is_set():
-            work()
-        if isinstance(answer := arrived.get(), Exception):
-            raise answer
-        yield answer
+    return collect()
