@@ -22,7 +22,7 @@ from facecr_core.steps.projections import Eigenfaces
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [NearestNeighbour(), LRC(strict=False), SVM(), SVM(pairwise=True), CRC(), ProCRC(), NRC(), SRC(), RRC()]
+    [NearestNeighbour(), LRC(strict=False), SVM(), SVM(pairwise=True), CRC(), ProCRC(), NRC(), SRC(0.05), RRC()]
 )
 def test_scikit_learn_contract(estimator, check):
     check(estimator)

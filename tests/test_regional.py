@@ -8,7 +8,6 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from facecr_core import load_dataset
-from facecr_core.classifiers import regional
 from facecr_core.classifiers.regional import COARSE, FINE_VIEWS, RegionalCRC
 from facecr_core.errors import FaceCRError
 from facecr_core.evaluation.corruptions import bundled_picture, corrupt
@@ -166,7 +165,7 @@ def test_a_probe_is_scored_alone_whatever_the_batch(model, probes, monkeypatch):
     with ThreadPoolExecutor(3) as pool:
         alone = np.concatenate(list(pool.map(model.class_scores, mixed[:, None])))
     np.testing.assert_allclose(model.class_scores(mixed), alone, atol=2e-3)
-    monkeypatch.setattr(regional, "CHUNK_IMAGES", 4)
+    monkeypatch.setattr("facecr_core.classifiers.cells.CHUNK_IMAGES", 4)
     np.testing.assert_allclose(model.class_scores(mixed), alone, atol=2e-3)
     assert pickle.dumps(model) == before
 

@@ -14,6 +14,7 @@ from facecr_core.errors import FaceCRError
 from facecr_core.images import Picture, Size
 from facecr_core.steps.base import RATE, Cost, Described, Form, Load, Step
 from facecr_core.stopping import batches
+from facecr_core.threads import blas_for
 
 CHUNK_VALUES = 2_000_000  # numbers in one (probes × training samples) work array
 CHUNK_BYTES = 30e6  # all such arrays together
@@ -83,7 +84,8 @@ class VectorClassifier(ClassifierStep):
         samples, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
         self.order_ = self._group_by_class(y)
         self.atoms_ = samples[self.order_]
-        self._fit()
+        with blas_for(len(samples)):
+            self._fit()
         return self
 
     def class_scores(self, X: ArrayLike) -> np.ndarray:
@@ -132,7 +134,8 @@ class VectorClassifier(ClassifierStep):
         probes = validate_data(self, X, reset=False, dtype=self.atoms_.dtype)
         output = np.empty(0)
         for chunk in batches(len(probes), CHUNK_VALUES // self._values_per_probe()):
-            part = function(probes[chunk])
+            with blas_for(len(self.atoms_)):
+                part = function(probes[chunk])
             if not chunk.start:
                 output = np.empty((len(probes), *part.shape[1:]), part.dtype)
             output[chunk] = part

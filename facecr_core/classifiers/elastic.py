@@ -8,21 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
 from scipy.linalg.blas import dsyrk
-from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from facecr_core.classifiers import elastic_kernel as elastic
-from facecr_core.classifiers.cells import CellClassifier
+from facecr_core.classifiers.cells import CHUNK_IMAGES, CellClassifier
 from facecr_core.classifiers.elastic_pictures import at_each_pixel, with_movements
-from facecr_core.errors import FaceCRError, require_positive
-from facecr_core.images import Picture, Size, as_stack
-from facecr_core.steps.base import RATE, Cost, Described, Describer, Load, Sample, unit_length
-from facecr_core.steps.filters.impulse import ImpulseFilter
+from facecr_core.errors import require_positive
+from facecr_core.images import Picture, Size
+from facecr_core.steps.base import RATE, Cost, Described, Describer, Load, Sample
 from facecr_core.steps.gradients import EDGES, EDGES_AND_LINES, mirror
 from facecr_core.steps.parameters import parameter
 from facecr_core.steps.patches import LAYOUT, learnt_whitenings
 from facecr_core.stopping import batches
 
-CHUNK_IMAGES = 256
 SAMPLE_IMAGES = 700  # from which the whitening is learnt
 SAMPLE_PAIRS = 60  # from which the reach is learnt
 MIRROR_WEIGHT = 0.5
@@ -86,38 +83,28 @@ class ElasticKCRC(CellClassifier):
             Picture("ignored regions in red", before, self.trust_map(before)),
         ]
 
-    def fit(self, X: ArrayLike, y: ArrayLike, described: Described | None = None) -> Self:
+    def _fit(self, cells_of: Described, order: np.ndarray) -> None:
         require_positive(lam=self.lam, landmarks=self.landmarks)
-        images, labels = as_stack(X), column_or_1d(y)
-        check_consistent_length(images, labels)
-        order = self._group_by_class(labels)
         classes = np.repeat(np.arange(len(self.classes_)), np.diff(self.bounds_))
-        self.filter_ = ImpulseFilter().fit(images)
 
         sample = _neighbouring_pairs(len(order), SAMPLE_IMAGES)
-        known = self._cells(images, order[sample], described)
+        known = cells_of(order[sample])
         self.whitenings_ = learnt_whitenings(known, classes[sample]) if self.whiten else None
         self.reach_ = self._reach(known, classes[sample])
 
-        def cells_of(rows: np.ndarray) -> np.ndarray:
+        def in_order(rows: np.ndarray) -> np.ndarray:
             """A large set's cells are computed again when needed, because they are too many to keep."""
-            return known[rows] if len(sample) == len(order) else self._cells(images, order[rows], described)
+            return known[rows] if len(sample) == len(order) else cells_of(order[rows])
 
         # Every class's first image, then every class's second, and so on.
         turns = np.arange(len(order)) - self.bounds_[classes]
         landmarks = np.sort(np.argsort(turns, kind="stable")[: self.landmarks])
         self.landmark_classes_ = classes[landmarks]
-        self.gallery_ = elastic.as_gallery(map(cells_of, _chunks(landmarks)), len(landmarks), self.whitenings_)
-        self.weights_ = self._ridge((cells_of(rows), classes[rows]) for rows in _chunks(np.arange(len(order))))
-        return self
+        self.gallery_ = elastic.as_gallery(map(in_order, _chunks(landmarks)), len(landmarks), self.whitenings_)
+        self.weights_ = self._ridge((in_order(rows), classes[rows]) for rows in _chunks(np.arange(len(order))))
 
-    def class_scores(self, X: ArrayLike, described: Described | None = None) -> np.ndarray:
-        """Scores from −1 to 1, of shape (n_images, n_classes). A row has length 1, or 0 for a blank image."""
-        images = as_stack(X)
-        chunks = (self._probe_cells(images, chunk, described) for chunk in batches(len(images), CHUNK_IMAGES))
-        scores = [self._kernel(cells) @ self.weights_ for cells in chunks]
-        # Shadow and occlusion lower all of a probe's scores alike. Scaling that out lets one threshold serve all.
-        return unit_length(np.concatenate(scores))
+    def _score(self, cells: np.ndarray) -> np.ndarray:
+        return self._kernel(cells) @ self.weights_
 
     def trust_map(self, image: ArrayLike) -> np.ndarray:
         """For one image (height, width), the regions' trust at each pixel, as a share of the highest."""
@@ -164,10 +151,7 @@ class ElasticKCRC(CellClassifier):
 
     def _matches(self, image: ArrayLike) -> np.ndarray:
         """(shifts, regions, 1, n_landmarks) for one image."""
-        if np.ndim(image) != 2:
-            raise FaceCRError(f"Expected one image, of shape (height, width), but got shape {np.shape(image)}.")
-        cells = self._probe_cells(as_stack(np.asarray(image)[None]), slice(None))
-        probe = elastic.describe(cells, self.whitenings_, elastic.shifts_within(self.reach_))
+        probe = elastic.describe(self._cells_of_one(image), self.whitenings_, elastic.shifts_within(self.reach_))
         return np.stack(list(elastic.matches(probe, self.gallery_, self.reach_)))
 
 

@@ -4,27 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from math import prod
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import strtri
 from scipy.sparse import csr_array
-from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from facecr_core.classifiers.cells import CellClassifier
-from facecr_core.errors import FaceCRError, UndefinedError, require_positive
-from facecr_core.images import Picture, Size, as_stack
-from facecr_core.steps.base import RATE, Cost, Described, Describer, Load, unit_length
-from facecr_core.steps.filters.impulse import ImpulseFilter
+from facecr_core.errors import UndefinedError, require_positive
+from facecr_core.images import Picture, Size
+from facecr_core.steps.base import RATE, Cost, Described, Describer, Load
 from facecr_core.steps.filters.separable import bicubic
-from facecr_core.steps.gradients import EDGES, GRID, ORIENTATIONS, coarsen, mirror, orientation_cells
+from facecr_core.steps.gradients import EDGES, GRID, ORIENTATIONS, coarsen, mirror
 from facecr_core.steps.parameters import parameter
 from facecr_core.steps.patches import normalised
-from facecr_core.stopping import batches, checkpoint
+from facecr_core.stopping import checkpoint
 
-CHUNK_IMAGES = 256
 SMALL_TRIANGLE = 64
 FUSION_POWER = 5  # high, so that a view which singles out a class is not drowned by the other's guesses
 CLASS_SIZE_POWER = 0.75  # evidence grows with a class's number of images, but less than in proportion
@@ -129,41 +126,27 @@ class RegionalCRC(CellClassifier):
             Picture("ignored regions in red", before, self.trust_map(before)),
         ]
 
-    def fit(self, X: ArrayLike, y: ArrayLike, described: Described | None = None) -> Self:
+    def _fit(self, cells_of: Described, order: np.ndarray) -> None:
         require_positive(lam=self.lam)
-        images, labels = as_stack(X), column_or_1d(y)
-        check_consistent_length(images, labels)
-        order = self._group_by_class(labels)
         self.membership_ = csr_array((np.ones(len(order), np.float32), order, self.bounds_))
-        self.filter_ = ImpulseFilter().fit(images)
-        cells = self._cells(images, np.arange(len(images)), described)
+        cells = cells_of(np.arange(len(order)))
         self.views_ = self.views()
         self.cells_ = [coarsen(cells, view.grid) for view in self.views_]
         self.inverses_ = [
             [_ridge_inverse(_patches(gallery, window), self.lam) for window in view.windows()]
             for view, gallery in zip(self.views_, self.cells_, strict=True)
         ]
-        return self
-
-    def class_scores(self, X: ArrayLike, described: Described | None = None) -> np.ndarray:
-        """Scores from 0 to 1, of shape (n_images, n_classes). A row has length 1, or 0 for a blank image."""
-        images = as_stack(X)
-        chunks = batches(len(images), CHUNK_IMAGES)
-        return np.concatenate([self._score(self._probe_cells(images, chunk, described)) for chunk in chunks])
 
     def trust_map(self, image: ArrayLike) -> np.ndarray:
         """For one image (height, width), the fine regions' trust at each pixel, as a share of the highest."""
-        if np.ndim(image) != 2:
-            raise FaceCRError(f"Expected one image, of shape (height, width), but got shape {np.shape(image)}.")
-        stack = self.restore(np.asarray(image)[None])
-        view = self.views_[0]
+        cells, view = self._cells_of_one(image), self.views_[0]
         total, cover = np.zeros(view.grid), np.zeros(view.grid)
-        regions = self._regions(0, orientation_cells(stack))
+        regions = self._regions(0, cells)
         for window, (_, trust) in zip(view.windows(), regions, strict=True):
             total[window] += trust.max()
             cover[window] += 1
         total /= cover
-        return bicubic(view.grid, stack.shape[1:])(total / total.max(initial=1e-300)).clip(0, 1)
+        return bicubic(view.grid, np.shape(image))(total / total.max(initial=1e-300)).clip(0, 1)
 
     def _score(self, cells: np.ndarray) -> np.ndarray:
         fused = np.zeros((len(self.classes_), len(cells)))
@@ -172,9 +155,7 @@ class RegionalCRC(CellClassifier):
             for shares, trust in self._regions(index, cells):
                 evidence += np.maximum((shares * trust).max(axis=0), 0)
             fused += (view.weight * evidence / len(self.inverses_[index])) ** FUSION_POWER
-        scores = fused.T ** (1 / FUSION_POWER) / np.diff(self.bounds_) ** CLASS_SIZE_POWER
-        # Shadow and occlusion lower all of a probe's evidence alike. Scaling that out lets one threshold serve all.
-        return unit_length(scores)
+        return fused.T ** (1 / FUSION_POWER) / np.diff(self.bounds_) ** CLASS_SIZE_POWER
 
     def _regions(self, index: int, cells: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each region of a view: shares (n_poses, n_classes, n_images) and trust (n_poses, 1, n_images)."""

@@ -1,6 +1,5 @@
 """Finding and removing impulse noise: pixels whose value has been replaced by a random one."""
 
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -45,18 +44,16 @@ class ImpulseFilter:
     Attributes
     ----------
     limit_ : the `noise_level` above which an image is cleaned.
-    sample_ : some of the training images, from which `basis` is learnt when an image first needs cleaning.
+    sample_ : some of the training images, from which a basis of faces is learnt if an image needs cleaning.
     """
 
     def fit(self, images: np.ndarray) -> Self:
         self.sample_ = images[np.linspace(0, len(images) - 1, min(len(images), SAMPLE_IMAGES)).astype(int)]
         # In a thumbnail the face itself changes from pixel to pixel, which must not pass for noise.
         self.limit_ = max(LEAST_NOISE, NOISE_RATIO * float(np.median(noise_level(self.sample_))))
-        vars(self).pop("basis", None)
         return self
 
-    @cached_property
-    def basis(self) -> np.ndarray:
+    def _basis(self) -> np.ndarray:
         """(at most BASIS_RANK, pixels of BASIS_SIZE), orthonormal rows that span the training faces best."""
         shrink = bicubic(self.sample_.shape[1:], BASIS_SIZE)
         faces = np.stack([shrink(image.astype(np.float32)).ravel() for image in self.sample_])
@@ -69,9 +66,12 @@ class ImpulseFilter:
     def transform(self, images: np.ndarray) -> np.ndarray:
         """A copy of the stack, of the same dtype, in which only the noisy images differ."""
         cleaned, noisy = images.copy(), np.flatnonzero(self.noisy(images))
+        if not len(noisy):
+            return cleaned
+        basis = self._basis()
         for batch in batches(len(noisy), BATCH_PIXELS // images[0].size):
             rows = noisy[batch]
-            cleaned[rows] = np.rint(_clean(images[rows].astype(np.float32), self.basis)).clip(0, 255)
+            cleaned[rows] = np.rint(_clean(images[rows].astype(np.float32), basis)).clip(0, 255)
         return cleaned
 
 
