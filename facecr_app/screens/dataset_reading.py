@@ -74,7 +74,7 @@ def _controls(held: Upload | Draft) -> tuple[Fields, Labelling, str]:
             faults.append(error)
     with tables:
         dataset_tables.files(held)
-        reading |= dataset_tables.columns(on_worker(source.labelling).tables.layouts, key)
+        reading |= dataset_tables.columns(on_worker(partial(source.labelling, **cropping)).tables.layouts, key)
     if names:
         with names[0]:
             reading |= dataset_labels.pattern(source, key)

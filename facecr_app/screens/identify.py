@@ -66,13 +66,11 @@ def answers(faces: datasets.Faces, given: Photos) -> None:
                 _answer(name, probe, next(found), faces)
             else:
                 show.notice(f"{name}: {probe}", "error")
-    if probes:
-        threshold = on_worker(gallery.threshold, needs=room_for(gallery.cost()))
-        rough = " With so few people it is rough." if len(gallery.people) < FEW_PEOPLE else ""
-        show.quiet(
-            f"Scores are the mean of Elastic KCRC's and Regional CRC's. A name needs more than {threshold:.2f}, which "
-            f"this set's own people seldom reach when they are left out of it.{rough}"
-        )
+    rough = " With so few people that is rough." if len(gallery.people) < FEW_PEOPLE else ""
+    show.quiet(
+        "Scores are the mean of Elastic KCRC's and Regional CRC's. A name needs one that this set's own people seldom "
+        f"reach when they are left out of it.{rough}"
+    )
 
 
 def _answer(name: str, probe: Probe, found: Identified, faces: datasets.Faces) -> None:
@@ -84,4 +82,5 @@ def _answer(name: str, probe: Probe, found: Identified, faces: datasets.Faces) -
         images = resize(faces.dataset.images, found.face.shape, np.array([match.image for match in found.best]))
         captions = (f"{place}. {match.person}\n{match.score:.2f}" for place, match in enumerate(found.best, 1))
         with right:
+            show.quiet(f"Best matches. A name needs more than {found.threshold:.2f}.")
             show.faces(zip(images, captions, strict=True), SIDE)

@@ -65,7 +65,9 @@ class Photos:
     sizes: tuple[Size, ...] = ()
     are_vectors = False
 
-    def __init__(self, whole: Samples | None, faces: Pictures, alignment: Alignment) -> None:
+    def __init__(self, whole: Samples | None, faces: Pictures, alignment: Alignment, bare_tables: list[str]) -> None:
+        """`bare_tables` hold positions and nothing else."""
+        self.bare_tables = bare_tables
         self.whole, self._faces, self.alignment = whole, faces, alignment
 
     def __len__(self) -> int:

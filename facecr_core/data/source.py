@@ -95,10 +95,13 @@ class Source:
 
     def labelling(self, **reading: Any) -> Labelling:
         options = reading_options(reading)
-        key = options.model_dump_json(include={"encoding", "pattern", "columns"}, exclude_none=True)
+        unused = self.photos.bare_tables if self.photos and options.align else []
+        key = options.model_dump_json(
+            include={"encoding", "pattern", "columns", *(["align"] if unused else [])}, exclude_none=True
+        )
         if key not in self._labellings:
             clues = replace(self._clues, paths=self.paths(options.encoding) or self._clues.paths)
-            tables = {decoded(name, options.encoding): data for name, data in self.tables.items()}
+            tables = {decoded(name, options.encoding): data for name, data in self.tables.items() if name not in unused}
             found = find_labelling(clues, self.places(options.encoding).tolist(), tables, options, self._limits)
             self._labellings = {old: each for old, each in self._labellings.items() if old == "{}"} | {key: found}
         return self._labellings[key]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facecr_core.data import Dataset
-from facecr_core.data.photos.probe import Framer, Probe
+from facecr_core.data.photos.probe import Framed, Probe
 from facecr_core.draws import Purpose, shuffled
 from facecr_core.errors import DatasetError
 from facecr_core.evaluation.experiment import default_size
@@ -35,10 +35,14 @@ class Match(NamedTuple):
 
 
 class Identified(NamedTuple):
-    person: str | None
-    face: np.ndarray | None  # as it was compared
-    faces: int  # in the photo
-    best: list[Match]
+    face: np.ndarray | None = None  # as it was compared
+    faces: int = 0  # in the photo
+    best: tuple[Match, ...] = ()
+    threshold: float = 1  # the score that a name needs
+
+    @property
+    def person(self) -> str | None:
+        return self.best[0].person if self.best and self.best[0].score > self.threshold else None
 
     def __str__(self) -> str:
         if self.face is None:
@@ -55,11 +59,8 @@ class Gallery:
         self.people, self._targets = np.unique(dataset.labels, return_inverse=True)
         if len(self.people) < FEWEST_PEOPLE:
             raise DatasetError(f"Telling a stranger from a weak match takes a set of at least {FEWEST_PEOPLE} people.")
-        self._size, self._store, self._framer = default_size(dataset), store, Framer(dataset)
-        key = owner, dataset.fingerprint, self._size, "gallery"
-        self._images = Images(
-            key, (len(dataset), *self._size), lambda: store.get(key, lambda: resize(dataset.images, self._size))
-        )
+        self._dataset, self._size, self._store = dataset, default_size(dataset), store
+        self._key = owner, dataset.fingerprint, self._size, "gallery"
 
     def cost(self) -> Cost:
         load = Load(len(self._targets), len(self._targets) // FOLDS, len(self.people), self._size)
@@ -67,44 +68,55 @@ class Gallery:
         fits = 1 + len(self._stranger_groups())
         return Cost(max(each.bytes for each in costs), fits * sum(each.seconds for each in costs))
 
-    def threshold(self) -> float:
-        """Found by leaving people out, who then play strangers. It owes nothing to any new photo."""
-
-        def calibrate() -> float:
-            best = []
-            for group in self._stranger_groups():
-                own = [np.flatnonzero(self._targets == person) for person in group]
-                rows = np.concatenate([each[:: (len(each) - 1) // IMAGES_OF_A_STRANGER + 1] for each in own])
-                known = np.flatnonzero(~np.isin(self._targets, group))
-                best.append(self._scores(known, self._images.take(rows), self._store).max(axis=1))
-            return float(np.quantile(np.concatenate(best), 1 - STRANGERS_ACCEPTED, method="higher"))
-
-        return self._store.get((*self._images.key, "threshold"), calibrate)
-
     def identify(self, probes: list[Probe]) -> list[Identified]:
         """Each photo is judged alone."""
-        framed = [self._framer.face_of(probe, self._size) for probe in probes]
-        answers = [Identified(None, None, 0, [])] * len(probes)
-        usable = {at: face for at, (face, _) in enumerate(framed) if face is not None and not is_blank(face[None])[0]}
-        if usable:
-            threshold, faces = self.threshold(), np.stack(list(usable.values()))
-            scores = self._scores(np.arange(len(self._targets)), Images.of(faces), Store(0))
-            for at, face, row in zip(usable, faces, scores, strict=True):
-                best = [self._match(face, row, person) for person in np.argsort(-row, kind="stable")[:BEST]]
-                answers[at] = Identified(best[0].person if row.max() > threshold else None, face, framed[at][1], best)
-        return answers
+        crops = {at: probe for at, probe in enumerate(probes) if probe.is_cropped_like(self._dataset)}
+        searched = {at: probe.searched() for at, probe in enumerate(probes) if at not in crops}
+        photos = {at: probe for at, probe in searched.items() if probe.faces}
+        found = {}
+        if crops:
+            faces = {at: resize(probe.pixels[None], self._size)[0] for at, probe in crops.items()}
+            found |= self._named(faces, "as given", resize(self._dataset.images, self._size))
+        if photos:
+            framed = self._store.get((*self._key, "framed"), lambda: Framed.of(self._dataset, self._size))
+            named = self._named({at: framed.face_of(probe) for at, probe in photos.items()}, "detected", framed.images)
+            found |= {at: each._replace(faces=photos[at].faces or 1) for at, each in named.items()}
+        return [found.get(at, Identified()) for at in range(len(probes))]
+
+    def _named(self, faces: dict[int, np.ndarray], form: str, images: np.ndarray) -> dict[int, Identified]:
+        """`images` are the set's, in the same `form` as the faces."""
+        if not (faces := {at: face for at, face in faces.items() if not is_blank(face[None])[0]}):
+            return {}
+        known, found = Images((*self._key, form), images.shape, lambda: images), {}
+        threshold = self._store.get((*known.key, "threshold"), lambda: self._threshold(known))
+        scores = self._scores(known, np.arange(len(images)), Images.of(np.stack(list(faces.values()))), Store(0))
+        for (at, face), row in zip(faces.items(), scores, strict=True):
+            best = np.argsort(-row, kind="stable")[:BEST]
+            matches = (Match(str(self.people[k]), float(row[k]), self._nearest(face, k, images)) for k in best)
+            found[at] = Identified(face, 1, tuple(matches), threshold)
+        return found
+
+    def _threshold(self, known: Images) -> float:
+        """Found by leaving people out, who then play strangers. It owes nothing to any new photo."""
+        best = []
+        for group in self._stranger_groups():
+            own = [np.flatnonzero(self._targets == person) for person in group]
+            rows = np.concatenate([each[:: (len(each) - 1) // IMAGES_OF_A_STRANGER + 1] for each in own])
+            others = np.flatnonzero(~np.isin(self._targets, group))
+            best.append(self._scores(known, others, known.take(rows), self._store).max(axis=1))
+        return float(np.quantile(np.concatenate(best), 1 - STRANGERS_ACCEPTED, method="higher"))
 
     def _stranger_groups(self) -> list[np.ndarray]:
         groups = np.array_split(shuffled(len(self.people), Purpose.WITHHOLD, 0), min(FOLDS, len(self.people)))
         return groups[: 1 + np.searchsorted(np.cumsum([len(group) for group in groups]), ENOUGH_STRANGERS)]
 
-    def _scores(self, known: np.ndarray, faces: Images, store: Store) -> np.ndarray:
+    def _scores(self, known: Images, rows: np.ndarray, faces: Images, store: Store) -> np.ndarray:
         def fitted(name: str) -> Model:
-            return chain.fit(build(resolve(name)), self._images.take(known), self._targets[known], self._store)
+            return chain.fit(build(resolve(name)), known.take(rows), self._targets[rows], self._store)
 
         return np.mean([chain.scores(fitted(name), faces, store).value for name in METHODS], axis=0)
 
-    def _match(self, face: np.ndarray, scores: np.ndarray, person: int) -> Match:
+    def _nearest(self, face: np.ndarray, person: int, images: np.ndarray) -> int:
         rows = np.flatnonzero(self._targets == person)
-        own = unit_length(self._images.load()[rows].reshape(len(rows), -1).astype(np.float32))
-        return Match(str(self.people[person]), float(scores[person]), int(rows[(own @ face.ravel()).argmax()]))
+        own = unit_length(images[rows].reshape(len(rows), -1).astype(np.float32))
+        return int(rows[(own @ face.ravel()).argmax()])

@@ -40,7 +40,7 @@ class Cropper:
     """Raises `MissingError` if it needs the detector, and that cannot be had."""
 
     def __init__(self, positions: Positions) -> None:
-        self._positions = positions
+        self.positions = positions
         self._detector = None if positions.tables else Detector()
 
     def is_needed(self, order: Sequence[int], opened: Callable[[int], Image.Image]) -> bool:
@@ -66,12 +66,12 @@ class Cropper:
 
     def gathered(self, crops: Sequence[Crop]) -> tuple[np.ndarray, Alignment]:
         pixels, originals, eyes, faces, sizes = map(np.array, zip(*crops, strict=True))
-        return pixels, Alignment(originals, eyes, faces, sizes, tuple(self._positions.tables))
+        return pixels, Alignment(originals, eyes, faces, sizes, tuple(self.positions.tables))
 
     def _find(self, photo: Image.Image, index: int) -> Found:
         if self._detector:
             return self._detector.find(photo)
-        places = [place for place in self._positions.places.get(index, ()) if place.lies_in(photo.size[::-1])]
+        places = [place for place in self.positions.places.get(index, ()) if place.lies_in(photo.size[::-1])]
         return Found(max(places, key=lambda place: abs(place.axis), default=None), len(places))
 
 

@@ -30,14 +30,23 @@ _KINDS = {
     "corners": [f"{_BOX}(left|x1|xmin)", f"{_BOX}(top|y1|ymin)", f"{_BOX}(right|x2|xmax)", f"{_BOX}(bottom|y2|ymax)"],
     "box": [f"{_BOX}(left|x1?|xmin)", f"{_BOX}(top|y1?|ymin)", f"{_BOX}w(idth)?", f"{_BOX}h(eight)?"],
 }
-_ANY = re.compile("|".join(pattern for patterns in _KINDS.values() for pattern in patterns))
+_OTHERS = r".*(eye|nose|mouth|chin).*[xy]|score|confidence"
+_ANY = re.compile("|".join([_OTHERS, *(pattern for patterns in _KINDS.values() for pattern in patterns)]))
 _NO_VALUE = ("", "nan", "na", "n/a", "none", "null")
 _SAMPLE = 200
 
 
 class Positions(NamedTuple):
     tables: list[str]
+    bare: list[str]  # those that hold nothing else
     places: dict[int, list[Place]]  # by the photo's index
+
+
+class _Table(NamedTuple):
+    kind: str
+    columns: list[int]
+    header: list[str]
+    rows: list[Record]
 
 
 def is_position(column: str) -> bool:
@@ -52,14 +61,16 @@ def names_positions(head: bytes) -> bool:
 
 def read_positions(tables: Mapping[str, bytes], paths: Sequence[str], limits: Limits) -> Positions:
     """From those of the tables that hold any."""
-    found, index = Positions([], {}), FileIndex(paths if tables else ())
+    found, index = Positions([], [], {}), FileIndex(paths if tables else ())
     for name, data in tables.items():
         if table := _find_header(name, data, limits):
             try:
-                rows = list(_rows(name, *table, index))
+                rows = list(_rows(name, table, index))
             except DatasetError as error:
                 raise DatasetError(f"{name}: {error}") from None
             found.tables.append(name)
+            if sum(not is_position(cell) for cell in table.header) <= 1:
+                found.bare.append(name)
             for photo, place in rows:
                 if place not in found.places.setdefault(photo, []):
                     found.places[photo].append(place)
@@ -85,8 +96,7 @@ def _columns(cells: Sequence[str]) -> tuple[str, list[int]] | None:
     return None
 
 
-def _find_header(name: str, data: bytes, limits: Limits) -> tuple[str, list[int], list[Record]] | None:
-    """The kind of table, its four columns, and the rows below its header."""
+def _find_header(name: str, data: bytes, limits: Limits) -> _Table | None:
     grids: Iterable[list[Record]] = ()
     with suppress(DatasetError):  # the reader of labels reports a table that cannot be read at all
         if suffix(name) == "xlsx":
@@ -102,16 +112,17 @@ def _find_header(name: str, data: bytes, limits: Limits) -> tuple[str, list[int]
             if found := _columns(cells):
                 # CelebA's header does not name its first column, the files.
                 shift = int(is_position(cells[0]) and len(grid[at + 1][1]) == len(cells) + 1)
-                return found[0], [column + shift for column in found[1]], grid[at + 1 :]
+                return _Table(
+                    found[0], [column + shift for column in found[1]], ["file"] * shift + cells, grid[at + 1 :]
+                )
     return None
 
 
-def _rows(
-    name: str, kind: str, columns: list[int], rows: list[Record], index: FileIndex
-) -> Iterable[tuple[int, Place]]:
+def _rows(name: str, table: _Table, index: FileIndex) -> Iterable[tuple[int, Place]]:
     def photos(cell: str) -> list[int]:
         return index.find(cell.removeprefix("'"), name)  # an export guards against formulas with that mark
 
+    kind, columns, _, rows = table
     rows = [(line, cells + [""] * (max(columns) + 1 - len(cells))) for line, cells in rows]
     sample = rows[:: len(rows) // _SAMPLE + 1]
     named = {

@@ -1,5 +1,6 @@
 """A new photo, and its face framed as a set's faces are."""
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -7,17 +8,17 @@ from PIL import Image
 
 from facecr_core.data.dataset import Dataset
 from facecr_core.data.photos.alignment import outlined
-from facecr_core.data.photos.cropper import SMALLEST_PHOTO
+from facecr_core.data.photos.cropper import LOOSE_SHARE, SMALLEST_PHOTO, side_by_side
 from facecr_core.data.photos.detector import Detector
 from facecr_core.data.photos.geometry import CROP, Framing, Place
 from facecr_core.data.samples import framed
 from facecr_core.errors import DatasetError
-from facecr_core.images import Size, resize, shrink_to
+from facecr_core.formats.reading import ReadingOptions
+from facecr_core.images import Size, resize
+from facecr_core.stopping import checkpoint
 
 SURROUNDINGS = Framing((384, 384), Place(192 + 192j, 160 + 0j))  # all that is kept of a photo
 SHAPE_TOLERANCE = 0.2
-SAMPLE_FACES = 24
-MOST_PIXELS = 20_000
 
 
 class Probe(NamedTuple):
@@ -29,51 +30,67 @@ class Probe(NamedTuple):
     def of(cls, photo: Image.Image) -> Self:
         """A small picture may be a crop already, which needs no detector."""
         if max(photo.size) >= SMALLEST_PHOTO:
-            return cls.searched(photo)
+            return cls._found_in(photo)
         return cls(outlined(photo, photo.size[::-1], np.empty(0)), np.asarray(photo.convert("L")), None)
 
     @classmethod
-    def searched(cls, photo: Image.Image) -> Self:
+    def _found_in(cls, photo: Image.Image) -> Self:
         place, faces = Detector().find(photo)
         shown = outlined(photo, photo.size[::-1], CROP.corners(place) if place else np.empty(0))
         return cls(shown, np.asarray(SURROUNDINGS.cut(photo, place).convert("L")) if place else np.empty((0, 0)), faces)
 
+    def searched(self) -> Self:
+        return self._found_in(Image.fromarray(self.pixels)) if self.faces is None else self
 
-class Framer:
-    """Frames new faces like those of one set."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._size, self._options = dataset.size, dataset.alignment.options if dataset.alignment else None
-        self._framing = CROP if dataset.alignment else None
-        rows = np.unique(np.linspace(0, len(dataset) - 1, SAMPLE_FACES).astype(int))
-        self._sample = resize(dataset.images, shrink_to(dataset.size, MOST_PIXELS), rows)
-
-    def face_of(self, probe: Probe, size: Size) -> tuple[np.ndarray | None, int]:
-        """The face if there is one, and how many the photo shows."""
-        if probe.faces is None:
-            if self._is_like_the_set(probe.pixels.shape):
-                return resize(probe.pixels[None], size)[0], 1
-            probe = Probe.searched(Image.fromarray(probe.pixels))
-        if not probe.faces:
-            return None, 0
-        self._framing = self._framing or _framing_of(self._sample)
-        face = np.asarray(self._framing.cut(Image.fromarray(probe.pixels), SURROUNDINGS.face))[None]
-        return resize(framed(face, self._options) if self._options else face, size)[0], probe.faces
-
-    def _is_like_the_set(self, size: tuple[int, ...]) -> bool:
-        shape = np.log(size[0] * self._size[1] / (size[1] * self._size[0]))
-        return size == self._size if self._options else abs(shape) < SHAPE_TOLERANCE
+    def is_cropped_like(self, dataset: Dataset) -> bool:
+        """Whether it is small, and of the same shape as the images of a set that came cropped."""
+        if self.faces is not None or dataset.alignment:
+            return False
+        (height, width), own = self.pixels.shape, dataset.size
+        return abs(np.log(height * own[1] / (width * own[0]))) < SHAPE_TOLERANCE
 
 
-def _framing_of(images: np.ndarray) -> Framing:
-    """Where these images usually have their face. The detector needs a margin round a tight crop."""
-    detector, margin = Detector(), max(images.shape[1:]) // 2
-    found = [detector.find(Image.fromarray(np.pad(image, margin, "edge"))).place for image in images]
-    places = np.array([place for place in found if place])
-    if len(places) < len(images) / 3:
+class Framed(NamedTuple):
+    """A set's faces as the detector frames them, so that a new photo can be framed alike."""
+
+    images: np.ndarray
+    framing: Framing
+    options: ReadingOptions  # what was then done to them
+
+    @classmethod
+    def of(cls, dataset: Dataset, size: Size) -> Self:
+        if dataset.alignment:
+            return cls(resize(dataset.images, size), CROP, dataset.alignment.options)
+        detector, margin = Detector(), max(dataset.size) // 2  # it needs one round a tight crop
+
+        def place_in(image: np.ndarray) -> Place | None:
+            place = detector.find(Image.fromarray(np.pad(image, margin, "edge"))).place
+            place = place and place._replace(centre=place.centre - margin * (1 + 1j))
+            return place if place and place.lies_in(dataset.size) else None
+
+        places = []
+        for found in side_by_side((partial(place_in, image) for image in dataset.images), [dataset.size]):
+            checkpoint()
+            places.append(found.result())
+        usual = _usual(places)
+        framing = CROP if usual.share_of(dataset.size) < LOOSE_SHARE else Framing(dataset.size, usual)
+        cuts = (
+            framing.cut(Image.fromarray(image), place or usual)
+            for image, place in zip(dataset.images, places, strict=True)
+        )
+        return cls(np.concatenate([resize(np.asarray(cut)[None], size) for cut in cuts]), framing, ReadingOptions())
+
+    def face_of(self, probe: Probe) -> np.ndarray:
+        """The probe must have been searched, and show a face."""
+        face = np.asarray(self.framing.cut(Image.fromarray(probe.pixels), SURROUNDINGS.face))
+        return resize(framed(face[None], self.options), self.images.shape[1:])[0]
+
+
+def _usual(places: list[Place | None]) -> Place:
+    found = np.array([place for place in places if place])
+    if len(found) < len(places) / 3:
         raise DatasetError(
             "The detector finds few faces in this set, so it cannot crop a photo alike. Are they upright? Otherwise "
             f"crop the new picture like them yourself, to less than {SMALLEST_PHOTO} pixels."
         )
-    centre, axis = np.median(places.real, axis=0) + 1j * np.median(places.imag, axis=0)
-    return Framing(images.shape[1:], Place(centre - margin * (1 + 1j), axis))
+    return Place(*np.median(found.real, axis=0) + 1j * np.median(found.imag, axis=0))

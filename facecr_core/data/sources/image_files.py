@@ -115,7 +115,7 @@ def read_image_files(
         return Source(name, samples, _unique(paths, images), clues, tables, report, limits)
     faces, alignment = cropper.gathered(crops)
     files = _unique(paths, images if keeps_whole else alignment.originals)
-    samples = Photos(samples if keeps_whole else None, Pictures(faces), alignment)
+    samples = Photos(samples if keeps_whole else None, Pictures(faces), alignment, cropper.positions.bare)
     return Source(name, samples, files, clues, tables, report, limits)
 
 
