@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,10 +66,14 @@ def faces_named(name: str) -> Dataset:
     return real_faces(f"mat/{name}_32x32.mat" if name in THUMBNAILS else PATHS[name])
 
 
+def lfw_files() -> list[Path]:
+    people = sorted(folder for folder in data_path("photos/LFW").iterdir() if folder.is_dir())
+    return [file for folder in people for file in sorted(folder.glob("*.jpg"))[:LFW_PHOTOS]]
+
+
 def cropped_lfw() -> Dataset:
     """Read directly, because `load_dataset` would shrink so many photos before they are cropped."""
-    people = sorted(folder for folder in data_path("photos/LFW").iterdir() if folder.is_dir())
-    files = [file for folder in people for file in sorted(folder.glob("*.jpg"))[:LFW_PHOTOS]]
+    files = lfw_files()
     images = np.stack([np.asarray(Image.open(file).convert("L"))[LFW_CROP] for file in files])
     labels, names = np.array([[file.parent.name, f"{file.parent.name}/{file.name}"] for file in files]).T
     return Dataset("LFW", images, labels, names, np.arange(len(files)))

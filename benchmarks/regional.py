@@ -12,7 +12,6 @@ import numpy as np
 
 from benchmarks.lbph import LBPH
 from benchmarks.protocols import Case, faces_named, first_split, measure, preset, published_splits, random_split
-from benchmarks.resnet import ResNet
 from facecr_core import run
 from facecr_core.classifiers.elastic import ElasticKCRC
 from facecr_core.classifiers.regional import RegionalCRC
@@ -108,12 +107,6 @@ def peers() -> Table:
         yield [title, *(accuracy.everyone for accuracy in measure(TARGETS[title][0], PIPELINES, {"LBPH": LBPH()}))]
 
 
-def resnet() -> Table:
-    yield ["Protocol", "dlib's ResNet"]
-    for title in PEER_CASES:
-        yield [title, measure(TARGETS[title][0], [], {"ResNet": ResNet()})[0].everyone]
-
-
 def pictures() -> Table:
     cases = {title: case for title, (case, _) in TARGETS.items() if "block" in title}
     occluders = {
@@ -164,7 +157,6 @@ def speed() -> Table:
 SECTIONS: dict[str, Callable[[], Table]] = {
     "targets": targets,
     "peers": peers,
-    "resnet": resnet,
     "pictures": pictures,
     "open-set": open_set,
     "ablation": ablation,

@@ -73,7 +73,7 @@ class Gallery:
         crops = {at: probe for at, probe in enumerate(probes) if probe.is_cropped_like(self._dataset)}
         searched = {at: probe.searched() for at, probe in enumerate(probes) if at not in crops}
         photos = {at: probe for at, probe in searched.items() if probe.faces}
-        found = {}
+        found: dict[int, Identified] = {}
         if crops:
             faces = {at: resize(probe.pixels[None], self._size)[0] for at, probe in crops.items()}
             found |= self._named(faces, "as given", resize(self._dataset.images, self._size))
