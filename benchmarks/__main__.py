@@ -3,8 +3,8 @@
 import sys
 from importlib import import_module
 
-USUAL = ["study", "repeats", "peers", "commands", "features", "curves", "app", "memory"]
-SECTIONS = [*USUAL, "scale"]
+USUAL = ["study", "repeats", "peers", "commands", "features", "curves"]
+SECTIONS = [*USUAL, "app", "memory", "scale"]  # each of these three takes about as long as all the others
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):

@@ -56,7 +56,7 @@ def split(preset: str, size: tuple[int, int]) -> tuple[np.ndarray, ...]:
 def filters() -> None:
     for size, count in [((60, 43), 1400), ((165, 120), 200)]:
         images = resize(real_faces("AR").images[:count], size)
-        for sigma, target in [(1, 0.6), (3, 2), (5, 5)]:
+        for sigma, target in [(1, 0.6 if size == (165, 120) else 0.5), (3, 2), (5, 5)]:
             exact = bilateral_filter(images[:40], sigma, 30, "exact")
 
             def errors(*answers: np.ndarray, exact: np.ndarray = exact) -> str:

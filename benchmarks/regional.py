@@ -5,7 +5,6 @@ FACECR_DATA names a folder that holds AR/, CroppedYale/, mat/, splits/ and photo
 
 import argparse
 from collections.abc import Callable, Iterator
-from time import process_time
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,6 @@ import numpy as np
 from benchmarks.lbph import LBPH
 from benchmarks.protocols import Case, faces_named, first_split, measure, preset, published_splits, random_split
 from facecr_core import run
-from facecr_core.classifiers.elastic import ElasticKCRC
-from facecr_core.classifiers.regional import RegionalCRC
 from facecr_core.draws import Purpose, bits
 from facecr_core.evaluation.corruptions import bundled_picture
 from facecr_core.formats.result import OPEN_SET_FALSE_ACCEPTS
@@ -141,26 +138,12 @@ def ablation() -> Table:
         yield [name, *(accuracy.everyone for accuracy in accuracies)]
 
 
-def speed() -> Table:
-    yield ["AR recognition", "Processor seconds to fit and test, best of two"]
-    faces = faces_named("ar")
-    train, test = (np.isin(faces.attributes["shot"].astype(int), shots) for shots in (range(1, 8), range(14, 21)))
-    for model in (ElasticKCRC(), RegionalCRC(), LBPH()):
-        times = []
-        for _ in range(2):
-            start = process_time()
-            model.fit(faces.images[train], faces.labels[train]).predict(faces.images[test])
-            times.append(process_time() - start)
-        yield [type(model).__name__, min(times)]
-
-
 SECTIONS: dict[str, Callable[[], Table]] = {
     "targets": targets,
     "peers": peers,
     "pictures": pictures,
     "open-set": open_set,
     "ablation": ablation,
-    "speed": speed,
 }
 
 

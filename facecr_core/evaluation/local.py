@@ -1,8 +1,9 @@
 """Run a spec that its user trusts. Only this module opens the paths and imports the code that a spec names."""
 
 import runpy
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -189,13 +190,24 @@ def execute_all(
     kept = sum(map(len, cells))
     progress = progress or (lambda done, total: None)
     progress(kept, kept + len(jobs))
-    controls = [background_control(experiment, Store(0)) for experiment in experiments]  # while workers start
-    for done, (job, cell) in enumerate(_finished(experiments, jobs, helpers), kept + 1):
+    arriving = _finished(experiments, jobs, helpers)
+    # Workers are busy meanwhile, as they are while all but the last result are summed up.
+    controls = [background_control(experiment, Store(0)) for experiment in experiments]
+    missing = Counter(job.experiment for job in jobs)
+
+    @cache
+    def result(index: int) -> Result:
+        return summarise(experiments[index], cells[index], controls[index])
+
+    for done, (job, cell) in enumerate(arriving, kept + 1):
         cells[job.experiment].append(cell)
         if journals:
             journals[job.experiment].add(cell)
         progress(done, kept + len(jobs))
-    return list(map(summarise, experiments, cells, controls))
+        missing[job.experiment] -= 1
+        if not missing[job.experiment]:
+            result(job.experiment)
+    return [result(index) for index in range(len(experiments))]
 
 
 def _waiting(experiment: Experiment, cells: list[Cell]) -> list[Task]:
