@@ -4,10 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from facecr_app import markup
-from facecr_app.charts.results import charts_of
-from facecr_app.charts.screen import plotly_figure
-from facecr_app.paper_kit import paper_kit
 from facecr_core.formats.study import Stored, Study, results_of
 from facecr_core.formats.toml import stored_to_toml
 from facecr_core.reporting.latex import results_latex
@@ -24,6 +20,10 @@ def html_report(stored: Stored, faces: str = "") -> bytes:
     """One file that opens offline. It shows faces only if given them, as `markup.faces`."""
     from jinja2 import Template
     from plotly.offline import get_plotlyjs
+
+    from facecr_app import markup
+    from facecr_app.charts.results import charts_of
+    from facecr_app.charts.screen import plotly_figure
 
     first, *others = (markup.table(table) + markup.quiet(table.caption) for table in all_tables(stored))
     template = Template(Path(__file__).with_name("report.html").read_text("utf-8"), autoescape=True)
@@ -44,6 +44,12 @@ def html_report(stored: Stored, faces: str = "") -> bytes:
     ).encode()
 
 
+def _paper_kit(stored: Stored) -> bytes:
+    from facecr_app.paper_kit import paper_kit
+
+    return paper_kit(stored)
+
+
 class Export(NamedTuple):
     title: str
     mime: str
@@ -51,7 +57,7 @@ class Export(NamedTuple):
 
 
 EXPORTS = {
-    ".zip": Export("Everything for a paper (zip)", "application/zip", paper_kit),
+    ".zip": Export("Everything for a paper (zip)", "application/zip", _paper_kit),
     # Excel needs the byte-order mark to read UTF-8.
     ".csv": Export("Table (CSV)", "text/csv", lambda stored: results_csv(stored).encode("utf-8-sig")),
     ".tex": Export("Table (LaTeX)", "application/x-tex", lambda stored: results_latex(stored).encode()),

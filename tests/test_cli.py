@@ -66,6 +66,7 @@ def test_errors_are_one_clear_line(facecr, arguments, cause):
     ("code", "unwanted"),
     [
         ("import facecr_app.cli", "numpy sklearn streamlit"),
+        ("import facecr_app.exports, facecr_app.settings", "numpy scipy PIL matplotlib plotly"),
         ("import facecr_core as f; [getattr(f, name) for name in f.__all__]", "streamlit plotly facecr_app"),
     ],
 )

@@ -18,6 +18,10 @@ class Comparison(NamedTuple):
     friedman: tuple[float, float] | None  # χ² and p; it needs three methods
     p_values: dict[tuple[int, int], float]  # Wilcoxon's signed-rank test of each pair, Holm-corrected
 
+    @property
+    def datasets_needed(self) -> int:
+        return datasets_needed(len(self.mean_ranks))
+
     def differ(self, first: int, second: int) -> bool:
         overall = self.friedman is None or self.friedman[1] < ALPHA
         return overall and self.p_values[min(first, second), max(first, second)] < ALPHA

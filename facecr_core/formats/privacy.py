@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable
+from math import isfinite
 from typing import Any
-
-import numpy as np
 
 from facecr_core.formats.model import PRIVATE, validated
 from facecr_core.formats.protocol import PICTURES
@@ -28,11 +27,11 @@ def _without_paths(spec: FrozenSpec, may_stay: Callable[[str], bool]) -> FrozenS
         if isinstance(value, list | tuple):
             return all(map(kept, value))
         if isinstance(value, float):
-            return bool(np.isfinite(value))
+            return isfinite(value)
         return may_stay(value) if isinstance(value, str) else isinstance(value, int)
 
     def stored(value: Any) -> Any:
-        value = value.tolist() if isinstance(value, np.generic) else value
+        value = value.tolist() if getattr(value, "shape", None) == () else value  # one of NumPy's numbers
         if not kept(value):
             return PRIVATE
         return list(value) if isinstance(value, tuple) else value

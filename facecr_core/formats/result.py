@@ -1,9 +1,10 @@
 """What a run found. A result holds no pixels, file names or person names, so it can be shared."""
 
+from collections import Counter
 from itertools import combinations
+from math import comb
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from facecr_core.errors import SpecError
@@ -31,7 +32,7 @@ Mark = Literal["unchecked", "differs", "changed", "outside"]
 
 
 def _as_list(values: Any) -> Any:
-    return values.tolist() if isinstance(values, np.ndarray) else values
+    return values.tolist() if hasattr(values, "tolist") else values
 
 
 class _Figures(Model):
@@ -143,8 +144,8 @@ class Result(Model):
         """Results arrive from strangers, and tables and charts index by these numbers."""
         spec, places = self.spec, [(row.method, row.point) for row in self.rows]
         points, groups = len(spec.points), len(self.sizes.groups)
-        scored = np.bincount([row.point for row in self.rows if row.score and row.point < points], minlength=points)
-        pairs = (scored * (scored - 1) // 2).tolist()
+        scored = Counter(row.point for row in self.rows if row.score)
+        pairs = [comb(scored[point], 2) for point in range(points)]
         if (
             (spec.size is None and not spec.vectors)
             or spec != for_result(spec)

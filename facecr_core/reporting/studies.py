@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from facecr_core.evaluation.across import Comparison, compare_across, datasets_needed
 from facecr_core.formats.protocol import PERSON, Given, PerPerson
 from facecr_core.formats.result import ALPHA, Result, Row
 from facecr_core.reporting.phrases import dataset_title, describe_p, describe_settings, known_set, listing, score_title
 from facecr_core.reporting.table import Table
 from facecr_core.reporting.tables import mean_and_spread, p_text
 from facecr_core.reporting.wording import MARKS, caveats, lead_is_real, leaders
+
+if TYPE_CHECKING:  # one result's tables need no NumPy, which is a fifth of the time that exporting them takes
+    from facecr_core.evaluation.across import Comparison
 
 LEAD = "†"
 
@@ -28,11 +29,11 @@ class Column(NamedTuple):
 class Across(NamedTuple):
     datasets: list[str]
     methods: list[str]  # those with a score on every dataset
-    comparison: Comparison
+    comparison: "Comparison"
 
     @property
     def too_few(self) -> bool:
-        return len(self.datasets) < datasets_needed(len(self.methods))
+        return len(self.datasets) < self.comparison.datasets_needed
 
 
 def columns(results: list[Result]) -> list[Column]:
@@ -108,7 +109,7 @@ def study_table(results: list[Result]) -> Table:
 def _settings(found: list[Column]) -> list[str]:
     """Columns that would read alike get the number of their experiment."""
     names = [(dataset_title(column.result), setting(column.result, column.point)) for column in found]
-    counts, numbers = Counter(names), np.cumsum([column.point == 0 for column in found])
+    counts, numbers = Counter(names), list(accumulate(int(column.point == 0) for column in found))
     return [
         f"{name[1]} (#{number})".strip() if counts[name] > 1 else name[1]
         for name, number in zip(names, numbers, strict=True)
@@ -133,6 +134,10 @@ def across(results: list[Result]) -> Across | None:
     complete = [[[own[title] for title in methods] for own in group if own.keys() >= set(methods)] for group in groups]
     if len(groups) < 2 or len(methods) < 2 or not all(complete):
         return None
+    import numpy as np
+
+    from facecr_core.evaluation.across import compare_across
+
     names = [dataset_title(group[0]) for group in by_dataset(results)]
     return Across(names, methods, compare_across(np.array([np.mean(group, axis=0) for group in complete])))
 
@@ -199,7 +204,7 @@ def _conclusion(results: list[Result]) -> str:
     if found.too_few:
         return (
             f"{said} That is too few datasets for any conclusion: telling two of {len(found.methods)} methods "
-            f"apart takes at least {datasets_needed(len(found.methods))}."
+            f"apart takes at least {found.comparison.datasets_needed}."
         )
     beaten = [found.methods[other] for other in others if comparison.differ(first, other)]
     if not beaten:
