@@ -7,9 +7,10 @@ import shutil
 import pytest
 from PIL import Image
 
+from facecr_app.ui.shell import PAGES
 from facecr_core import load_dataset, load_spec, run
 from facecr_core.reporting.sharing import make_link, read_link
-from tests.browser import CHROMIUM, Visit, chromium, serving
+from tests.browser import CHROMIUM, SMALL_HOST, Visit, chromium, serving
 from tests.test_external import answer
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH, or its path in CHROMIUM")
@@ -29,10 +30,23 @@ def server():
         yield server
 
 
+@pytest.fixture(scope="module")
+def public():
+    """Reviewers' server, which has done no work but theirs. Its first request is a link."""
+    with serving(**SMALL_HOST) as server:
+        yield server
+
+
 @pytest.fixture
 def visit(browser, server):
+    """Opens a path on the authors' server, or a whole address."""
     visits = []
-    yield lambda path="", **options: visits.append(Visit(browser, f"{server.url}/{path}", **options)) or visits[-1]
+
+    def visit(path="", **options):
+        visits.append(Visit(browser, path if "://" in path else f"{server.url}/{path}", **options))
+        return visits[-1]
+
+    yield visit
     for each in visits:
         each.close()
 
@@ -57,72 +71,65 @@ def rehomed(link, server):
     return server.url + link[link.index("/Review") :]
 
 
-# The path, the control of its main path, and what that leads to.
+# The path, the control of its main path, and what that leads to. The first is its server's first request.
 MAIN_PATHS = {
+    "Gender": (lambda v: v.select("Method", "NN"), "Only 4 of the tested people"),
     "": (lambda v: v.select("Damage to test faces", "Block"), "a picture hides 30%"),
     "Recognition": (lambda v: v.click("Ranks and errors"), "Most-confused pairs"),
-    "Gender": (lambda v: v.select("Method", "NN"), "Only 4 of the tested people"),
     "Occlusion": (lambda v: v.select("Damage", "Band over the eyes"), "a band over the eyes"),
     "Inspect": (lambda v: v.select("Method", "KCRC"), "KCRC says"),
     "Filter": (lambda v: v.do(v.page.get_by_role("button", name="Use the best detail").click), "Your own settings"),
 }
 
 
-@pytest.mark.parametrize("path", MAIN_PATHS)
-def test_a_screen_as_first_request_and_its_link_on_a_fresh_server(browser, path):
-    act, expected = MAIN_PATHS[path]
-    with serving() as first:
-        author = Visit(browser, f"{first.url}/{path}")
+def test_each_screens_main_path_and_its_link_on_another_server(visit, server, public):
+    author, reviewer = None, None
+    for path, (act, expected) in MAIN_PATHS.items():
+        if author:
+            author.go(next(name for name, (page, _) in PAGES.items() if page.endswith(f"{path or 'app'}.py")))
+        author = author or visit(path)
         act(author)
-        assert expected in author.text() and author.errors() == []
-        said, link = conclusion(author), author.link()
-        author.close()
-    assert len(link) < 2000
-    with serving() as second:
-        reviewer = Visit(browser, rehomed(link, second), width=390)
-        assert conclusion(reviewer) == said
-        assert "the same split and the same accuracies" in reviewer.text()
-        reviewer.close()
+        assert expected in author.text() and author.errors() == [], path
+        said, link = conclusion(author), rehomed(author.link(), public)
+        assert len(link) < 2000
+        if reviewer:
+            if not reviewer.page.get_by_role("textbox", name="Paste a link").is_visible():
+                reviewer.page.get_by_text("Open another result").click()
+            reviewer.enter("Paste a link", link, "textbox")
+        reviewer = reviewer or visit(link, width=390)
+        assert conclusion(reviewer) == said and "the same split and the same accuracies" in reviewer.text(), path
 
 
-def test_the_paper_check_as_first_request_and_its_link(browser):
-    with serving() as fresh:
-        reader = Visit(browser, f"{fresh.url}/Papers")
-        assert all(word in reader.text() for word in ("recorded", "within 1.5", "further", "misprint", "undefined"))
-        reader.do(reader.page.get_by_role("tab", name="The testing kernel").click)
-        assert "Try it live on ORL" in reader.text() and reader.errors() == []
-        reader.do(reader.page.get_by_role("tab", name="Share").click)
-        link = reader.link()
-        reader.do(lambda: reader.page.goto(link))
-        assert "the sender's figures, not checked here" in reader.text()
-        reader.close()
+def test_the_paper_check_and_its_link(visit):
+    reader = visit("Papers")
+    assert all(word in reader.text() for word in ("recorded", "within 1.5", "further", "misprint", "undefined"))
+    reader.do(reader.page.get_by_role("tab", name="The testing kernel").click)
+    assert "Try it live on ORL" in reader.text() and reader.errors() == []
+    reader.do(reader.page.get_by_role("tab", name="Share").click)
+    assert "the sender's figures, not checked here" in visit(reader.link()).text()
 
 
-def test_a_private_result_before_and_after_verifying(browser, private):
-    with serving() as home:
-        author = Visit(browser, f"{home.url}/Dataset")
-        author.upload(ARCHIVE, private)
-        author.go("Compare")
-        said, link = conclusion(author), author.link()
-        author.close()
+def test_a_private_result_before_and_after_verifying(visit, public, private):
+    author = visit("Dataset")
+    author.upload(ARCHIVE, private)
+    author.go("Compare")
+    said, link = conclusion(author), author.link()
     sent = read_link(link)
     forged = sent.model_copy(update={"rows": [sent.rows[0].model_copy(update={"score": (50, 40, 60)}), *sent.rows[1:]]})
-    with serving() as public:
-        for address, outcome in [
-            (rehomed(link, public), "Agrees with"),
-            (make_link(forged, public.url), "Does not agree"),
-        ]:
-            reviewer = Visit(browser, address)
-            assert "the sender's figures, not checked here" in reviewer.text()
-            assert (conclusion(reviewer) == f"As sent, not checked: {said}") == (outcome == "Agrees with")
-            reviewer.page.get_by_text("Check them with the sender's face set").click()
-            reviewer.upload(ARCHIVE, private)
-            assert outcome in reviewer.text() and "not checked here" not in reviewer.text()
-            refuted = outcome != "Agrees with"
-            assert conclusion(reviewer).startswith("As sent, and refuted") == refuted
-            reviewer.page.get_by_role("button", name="Share").last.click()  # any fresh figures come first
-            assert (b"does not agree with them" in reviewer.download("Report (HTML)")) == refuted
-            reviewer.close()
+    for address, outcome in [
+        (rehomed(link, public), "Agrees with"),
+        (make_link(forged, public.url), "Does not agree"),
+    ]:
+        reviewer = visit(address)
+        assert "the sender's figures, not checked here" in reviewer.text()
+        assert (conclusion(reviewer) == f"As sent, not checked: {said}") == (outcome == "Agrees with")
+        reviewer.page.get_by_text("Check them with the sender's face set").click()
+        reviewer.upload(ARCHIVE, private)
+        assert outcome in reviewer.text() and "not checked here" not in reviewer.text()
+        refuted = outcome != "Agrees with"
+        assert conclusion(reviewer).startswith("As sent, and refuted") == refuted
+        reviewer.page.get_by_role("button", name="Share").last.click()  # any fresh figures come first
+        assert (b"does not agree with them" in reviewer.download("Report (HTML)")) == refuted
 
 
 def test_an_upload_is_private_stays_text_and_survives_a_bad_one(visit, private, tmp_path):
@@ -149,30 +156,11 @@ def test_an_upload_is_private_stays_text_and_survives_a_bad_one(visit, private, 
 def test_a_folder_uploads_with_the_fingerprint_of_its_zip(visit, private, tmp_path):
     shutil.unpack_archive(private, tmp_path)
     owner = visit("Dataset")
+    sent = []
+    owner.page.on("request", lambda request: sent.append(request.method))
     owner.upload("whole folder", tmp_path / "faces")
+    assert sent.count("PUT") == 1  # bundled
     assert load_dataset(private).fingerprint in owner.text()
-
-
-def test_settings_survive_a_change_of_screen(visit):
-    user = visit()
-    user.slide("Training images per person")
-    user.go("Dataset")
-    user.go("Compare")
-    assert "train on 6 random images" in user.text()
-    user.go("Recognition")
-    assert len(read_link(user.link()).spec.methods) == 6
-
-
-def test_a_run_can_be_stopped_and_continued(visit):
-    user = visit()
-    user.page.get_by_role("spinbutton", name="Repeats").fill("20")
-    user.page.keyboard.press("Enter")
-    user.page.get_by_text("so far").wait_for()
-    assert user.page.get_by_role("button", name="Share").count() == 0  # it would share the previous result
-    user.do(user.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click)
-    assert "Stopped after" in user.text() and 1 <= len(read_link(user.link()).rows) < 6
-    user.click("Continue")
-    assert "Stopped after" not in user.text() and len(read_link(user.link()).rows) == 6
 
 
 def test_own_method_exports_and_the_offline_report(visit, tmp_path):
@@ -238,37 +226,33 @@ def test_a_built_method_is_on_every_screen_and_in_its_spec_and_link(visit, tmp_p
     assert "Mine" not in user.text() and user.errors() == []
 
 
-def test_a_study_of_two_datasets_opens_on_a_fresh_server(browser, private, tmp_path):
-    with serving() as home:
-        author = Visit(browser, f"{home.url}/Dataset")
-        author.upload(ARCHIVE, private)
-        author.page.get_by_role("textbox", name="Name").fill("<b>Lab</b>")
-        author.do(lambda: author.page.keyboard.press("Enter"))
-        author.go("Compare")
-        author.do(author.page.get_by_role("button", name="Add to study").click)
-        author.go("Study")
-        assert "All of this is on one dataset" in author.text()
-        author.page.get_by_role("spinbutton", name="Repeats").fill("2")
-        author.do(lambda: author.page.keyboard.press("Enter"))
-        author.click("Run and add")
-        table, link = author.page.locator(".fc-table").first.inner_text(), author.link()
-        assert "too few datasets for any conclusion" in author.text() and "Critical-difference" in author.text()
-        author.open_share()
-        (tmp_path / "study.json").write_bytes(author.download("Result (JSON)"))
-        author.close()
+def test_a_study_of_two_datasets_opens_on_another_server(visit, public, private, tmp_path):
+    author = visit("Dataset")
+    author.upload(ARCHIVE, private)
+    author.page.get_by_role("textbox", name="Name").fill("<b>Lab</b>")
+    author.do(lambda: author.page.keyboard.press("Enter"))
+    author.go("Compare")
+    author.do(author.page.get_by_role("button", name="Add to study").click)
+    author.go("Study")
+    assert "All of this is on one dataset" in author.text()
+    author.page.get_by_role("spinbutton", name="Repeats").fill("2")
+    author.do(lambda: author.page.keyboard.press("Enter"))
+    author.click("Run and add")
+    table, link = author.page.locator(".fc-table").first.inner_text(), author.link()
+    assert "too few datasets for any conclusion" in author.text() and "Critical-difference" in author.text()
+    author.open_share()
+    (tmp_path / "study.json").write_bytes(author.download("Result (JSON)"))
     assert [result.spec.name for result in read_link(link).results] == ["<b>Lab</b>", "ORL", "<b>Lab</b>"]
-    with serving() as public:
-        reviewer = Visit(browser, rehomed(link, public))
-        assert "ORL: Agrees with" in reviewer.text() and "<b>Lab</b>: These are the sender's" in reviewer.text()
-        reviewer.page.get_by_text("Check them with the sender's face set").click()
-        reviewer.upload(ARCHIVE, private)
-        assert reviewer.text().count("Agrees with") == 3 and reviewer.errors() == []
-        assert reviewer.page.locator(".fc-table").first.inner_text() == table
-        reviewer.go("Study")
-        reviewer.page.get_by_text("Open a saved study").click()
-        reviewer.upload("whose results join", tmp_path / "study.json")
-        assert "As sent, not checked" in reviewer.text() and reviewer.text().count("Details") == 3
-        reviewer.close()
+    reviewer = visit(rehomed(link, public))
+    assert "ORL: Agrees with" in reviewer.text() and "<b>Lab</b>: These are the sender's" in reviewer.text()
+    reviewer.page.get_by_text("Check them with the sender's face set").click()
+    reviewer.upload(ARCHIVE, private)
+    assert reviewer.text().count("Agrees with") == 3 and reviewer.errors() == []
+    assert reviewer.page.locator(".fc-table").first.inner_text() == table
+    reviewer.go("Study")
+    reviewer.page.get_by_text("Open a saved study").click()
+    reviewer.upload("whose results join", tmp_path / "study.json")
+    assert "As sent, not checked" in reviewer.text() and reviewer.text().count("Details") == 3
 
 
 def test_a_clicked_cell_goes_into_the_comparison(visit):

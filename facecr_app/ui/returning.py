@@ -29,7 +29,7 @@ def kept_for() -> str:
 
 def _welcome_back() -> None:
     kept = st.session_state[WIDGET].get("returned")
-    if not isinstance(kept, dict):
+    if not isinstance(kept, dict) or kept.get("key") == st.session_state.get(VISITOR):
         return
     if guest := server().visitors.get(str(kept.get("key"))):
         st.session_state.update({**guest.state, VISITOR: guest.key})
