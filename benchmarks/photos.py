@@ -140,7 +140,7 @@ def identify(scratch: Path) -> None:
     orl, rng = load_dataset("orl"), np.random.default_rng(2)
     crops, place = list(map(Image.fromarray, orl.images)), np.arange(400)
     ar = [Image.open(file).convert("L") for file in sorted(data_path("AR").glob("*.pgm"))[::27]]
-    lfw, imm = ([Image.open(file) for file in files] for files in (lfw_files(), imm_files()))
+    lfw, imm = ([Image.open(file).convert("RGB") for file in files] for files in (lfw_files(), imm_files()))
     outside = [*ar, *lfw[::16], *imm[::6]]
     rates("ORL, 40 people × 5", orl, place % 10 < 5, crops, outside)
     rates("The same, faces in photos", orl, place % 10 < 5, [moved(each, rng) for each in crops], outside)
