@@ -41,7 +41,8 @@ class LinkError(FaceCRError):
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Word a message about a misspelt name, with the nearest known one."""
     known = list(known)
-    typed = str(name).lower()
+    name = f"{name!s:.80}"
+    typed = name.lower()
     close = [each for each in known if each.startswith(typed)] or get_close_matches(typed, known, n=1)
     hint = f" Did you mean '{close[0]}'?" if close else ""
     return f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(known) or 'nothing'}."

@@ -4,6 +4,8 @@ import io
 import json
 import random
 import re
+import subprocess
+import sys
 import tomllib
 import zlib
 from contextlib import suppress
@@ -107,6 +109,19 @@ def test_a_link_cannot_name_a_path_an_import_or_endless_work(result, change):
     fields = json.loads(result_to_json(result, cells=False))
     with pytest.raises(LinkError):
         read_link(packed({**fields, "spec": fields["spec"] | change}))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the caps need Linux or macOS")
+def test_swollen_results_stay_under_caps_on_memory_and_time():
+    subprocess.run([sys.executable, "-m", "tests.fuzz", "40"], cwd=Path(__file__).parents[1], check=True)
+
+
+@pytest.mark.parametrize("row", [{}, [], {"method": 0, "point": 0}])
+def test_a_flood_of_rows_is_refused_before_it_is_validated(result, row, monkeypatch):
+    fields = json.loads(result_to_json(result, cells=False)) | {"rows": [row] * 330_000}
+    monkeypatch.setattr("facecr_core.reporting.sharing.validated", lambda *_: pytest.fail("validated"))
+    with pytest.raises(LinkError):
+        result_from_json(json.dumps(fields).encode(), to_show=True)
 
 
 def test_fuzzed_links_are_refused_or_can_be_shown(result, gender):

@@ -44,7 +44,7 @@ def test_twins_get_distinct_titles():
         ({"methods": [{"name": "src", "lam": -1}]}, "SRC's lam must be positive"),
         ({"methods": ["BF+CRC_RLS"]}, "Did you mean 'bf_crc'"),
         ({"methods": ["CRC"]}, "Did you mean 'crc_rls'"),
-        ({"methods": "nn"}, "should be a list"),
+        ({"methods": "nn"}, "must be a list"),
         ({"split": {"repeats": 2}}, "belongs at the top"),
         ({"split": {"kind": "randm"}}, "Did you mean 'random'"),
         ({"split": {"folds": 3}}, "Unknown key 'folds'"),

@@ -1,5 +1,6 @@
 """What the Dataset screen shows of a set."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ MOST_WARNINGS = 4
 FIRST_VALUES = 6
 MOST_FACES = 70
 THUMBNAIL_PIXELS = 12_000
+_ARGUMENT = re.compile(r" \((labels|vectors)=[^()]*\)")  # for the API; here there are controls
 
 
 def overview(faces: datasets.Faces) -> None:
@@ -30,7 +32,7 @@ def overview(faces: datasets.Faces) -> None:
             st.button("Remove", icon=":material/delete:", on_click=datasets.remove, args=(faces.key,))
     for issue in serious[:MOST_WARNINGS]:
         show.notice(f"{issue.kind}. {replace(issue, files=issue.files[:1])}", "warning")
-    show.quiet(*dataset.notes, f"Fingerprint: {dataset.fingerprint}")
+    show.quiet(*(_ARGUMENT.sub("", note) for note in dataset.notes), f"Fingerprint: {dataset.fingerprint}")
     if dataset.alignment:
         dataset_faces.before_and_after(dataset, _spread(dataset, 4))
     else:

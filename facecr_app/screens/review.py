@@ -47,12 +47,10 @@ def opener(folded: bool) -> None:
             st.query_params.pop(PARAMETER, None)
             st.session_state.pop(OPENED, None)  # a verdict on the previous one must not stand above this one's error
             try:
-                stored = on_worker(partial(result_from_json, data))
+                stored = on_worker(partial(result_from_json, data, to_show=True))
             except FaceCRError as error:
                 uploader.finish(error)
-            st.session_state[OPENED] = with_results(
-                stored, [each.model_copy(update={"cells": []}) for each in results_of(stored)]
-            )
+            st.session_state[OPENED] = stored
             uploader.finish()
 
 

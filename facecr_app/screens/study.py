@@ -116,7 +116,7 @@ def opener() -> None:
         )
         for _, data in uploader.files:
             try:
-                stored = on_worker(partial(result_from_json, data))
+                stored = on_worker(partial(result_from_json, data, to_show=True))
                 if len(studies.collected()) + len(results_of(stored)) > MAX_EXPERIMENTS:
                     raise SpecError(f"A study holds {MAX_EXPERIMENTS} results. Remove some first.")
             except FaceCRError as error:

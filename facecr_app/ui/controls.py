@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from facecr_app.ui import methods, uploads
+from facecr_app.ui import methods, show, uploads
 from facecr_app.ui.datasets import OCCLUDER
 from facecr_app.ui.parameters import WIDTH
 from facecr_core.data import Dataset
@@ -111,8 +111,12 @@ def damage() -> Fields:
 def occluder() -> str:
     titles = {**{name: f"A {name}" for name in PICTURES}, PRIVATE: "My own picture"}
     choice = st.selectbox("Picture in the block", titles, format_func=titles.__getitem__, key="occluder", **KEEP)
-    if choice == PRIVATE and uploads.picture("Your picture (until then, a temple)", OCCLUDER) is None:
+    if choice != PRIVATE:
+        return choice
+    if (picture := uploads.picture("Your picture", OCCLUDER)) is None:
+        show.quiet("Until you add one, a temple is used.")
         return PICTURES[0]
+    show.faces([(picture, "Your picture is in use")])
     return choice
 
 

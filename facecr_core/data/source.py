@@ -221,7 +221,7 @@ def _rivals(labelling: Labelling, key: str) -> list[str]:
     """A note on the other likely readings that do not just rename this one's people."""
     own = labelling.readings[key].labels
     rivals = [
-        f"'{other}', from {reading.description}"
+        f"from {reading.description} (labels='{other}')"
         for other, reading in labelling.readings.items()
         if reading.trust >= Trust.POSSIBLE and not same_groups(own, reading.labels)
     ]

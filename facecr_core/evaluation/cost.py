@@ -22,7 +22,7 @@ from facecr_core.steps.base import Cost, Load, Step
 CELL_SECONDS = 0.003
 DAMAGE_SECONDS = 2e-8  # for one pixel
 RESIZE_SECONDS = 1e-8
-MOST_SETTINGS = 20_000  # too much to finish adding up, let alone to run
+MOST_SETTINGS = 5000  # too much to finish adding up, let alone to run
 MB = 2**20
 
 

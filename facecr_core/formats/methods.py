@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from facecr_core.errors import SpecError
 from facecr_core.formats.addresses import Entry, by_address, named_by, parameter_of, short_names, with_values
-from facecr_core.formats.model import Model, Name, Revision, Side, Text, Value
+from facecr_core.formats.model import Keyed, Model, Name, Revision, Several, Side, Text, Value
 from facecr_core.titles import METHOD_TITLES, method_title, parameter_title, show_value, step_title
 
 MAX_STEPS = 12
@@ -30,9 +30,9 @@ class MethodSpec(Model):
     label: Name | None = None
     size: tuple[Side, Side] | None = None  # resized to this after any damage
     embeddings: Name | None = None  # its input, in place of the images: the name of some that the dataset has
-    steps: Annotated[tuple[StepSpec, ...], Field(min_length=1, max_length=MAX_STEPS)] | None = None
+    steps: Annotated[Several[StepSpec], Field(min_length=1, max_length=MAX_STEPS)] | None = None
     estimator: Text | None = None  # outside: "module:Class" or "file.py:Class"
-    arguments: dict[Name, Any] | None = None  # of the estimator's constructor
+    arguments: Keyed[Name, Any] | None = None  # of the estimator's constructor
     predictions: Text | None = None  # outside: the path of a CSV file
 
     @model_validator(mode="after")

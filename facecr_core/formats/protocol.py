@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from facecr_core.errors import SpecError, unknown
-from facecr_core.formats.model import Model, Name, Text
+from facecr_core.formats.model import Keyed, Model, Name, Several, Text
 from facecr_core.formats.reading import ReadingOptions
 
 PERSON = "person"
@@ -16,7 +16,7 @@ def _as_texts(values: Any) -> Any:
     return [str(value) for value in values] if isinstance(values, list | tuple | range) else [str(values)]
 
 
-Filter = dict[Name, Annotated[tuple[Name, ...], BeforeValidator(_as_texts), Field(min_length=1)]]
+Filter = Keyed[Name, Annotated[Several[Name], BeforeValidator(_as_texts), Field(min_length=1)]]
 
 
 class _Table(Model):

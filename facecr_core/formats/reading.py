@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt
 
-from facecr_core.formats.model import Model, Name, Text
+from facecr_core.formats.model import Keyed, Model, Name, Text
 
 Role = Literal["file", "person", "split"]  # what a column of a table may be taken for
 Box = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt]  # left, top, right, bottom
@@ -45,9 +45,9 @@ class ReadingOptions(Model):
     labels: Text | None = None
     pattern: Annotated[str, Field(max_length=300), AfterValidator(_checked_pattern)] | None = None
     table: Text | None = None  # a path, so no result or link holds it
-    columns: dict[Role, Text] | None = None  # headings; "" for no column
+    columns: Keyed[Role, Text] | None = None  # headings; "" for no column
     encoding: Annotated[str, Field(pattern=r"^[\w -]{1,30}$")] | None = None
-    embeddings: Annotated[dict[Name, Text], BeforeValidator(_by_name), Field(max_length=MOST_EMBEDDINGS)] | None = None
+    embeddings: Annotated[Keyed[Name, Text], BeforeValidator(_by_name), Field(max_length=MOST_EMBEDDINGS)] | None = None
     align: Annotated[bool | None, AfterValidator(lambda align: align or None)] = None
     vectors: bool | None = None
     image_size: tuple[int, int] | None = None

@@ -1,17 +1,18 @@
 """What a run found. A result holds no pixels, file names or person names, so it can be shared."""
 
+from bisect import bisect_left
 from collections import Counter
 from itertools import combinations
-from math import comb
+from math import comb, prod
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from facecr_core.errors import SpecError
-from facecr_core.formats.model import Model, Name, Text
+from facecr_core.formats.model import Keyed, Many, Model, Name, Text
 from facecr_core.formats.privacy import for_result
 from facecr_core.formats.reading import MOST_EMBEDDINGS
-from facecr_core.formats.spec import FrozenSpec
+from facecr_core.formats.spec import MAX_CELLS, FrozenSpec
 
 NO_DECISION = -1
 ALPHA = 0.05
@@ -26,8 +27,8 @@ Count = Annotated[int, Field(ge=0, le=10**9)]
 Positive = Annotated[int, Field(ge=1, le=10**9)]
 Seconds = Annotated[float, Field(ge=0, le=1e9)]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{16,64}$")]
-Curves = dict[Literal["cmc", "roc", "eer", "open_set"], list[Percent | None]]
-PValues = list[list[Annotated[float, Field(gt=0, le=1)]]]
+Curves = Keyed[Literal["cmc", "roc", "eer", "open_set"], Many[Percent | None]]
+PValues = Many[Many[Annotated[float, Field(gt=0, le=1)]]]
 Mark = Literal["unchecked", "differs", "changed", "outside"]
 
 
@@ -41,7 +42,7 @@ class _Figures(Model):
     undefined: Text = ""  # why there are no figures
     disqualified: bool = False  # that reason is a failed control, not a method without an answer
     missing: bool = False  # that reason is a model or embeddings that were not at hand
-    notes: list[Text] = []
+    notes: Annotated[Many[Text], Field(max_length=200)] = []
     fit_seconds: Seconds | None = None
     ms_per_image: Seconds | None = None
     curves: Curves = {}
@@ -52,7 +53,7 @@ class Cell(_Figures):
 
     repeat: Count
     # For each test image, fold after fold: the index of the predicted class among the sorted class names.
-    predicted: Annotated[list[int], BeforeValidator(_as_list)] = []
+    predicted: Annotated[Many[int], BeforeValidator(_as_list)] = []
 
 
 class Row(_Figures):
@@ -60,9 +61,9 @@ class Row(_Figures):
 
     score: tuple[Percent, Percent, Percent] | None = None  # accuracy (balanced for an attribute), low, high
     sd: Percent | None = None  # the standard deviation of `by_repeat`, where repeats can differ
-    by_repeat: Annotated[list[Percent], Field(max_length=200)] = []  # if several; a link too long leaves them out
-    groups: list[tuple[Percent, Percent, Percent]] = []  # for an attribute: each value's accuracy, low, high
-    confusion: list[list[Count]] = []  # for an attribute: [true][predicted], over all repeats
+    by_repeat: Annotated[Many[Percent], Field(max_length=200)] = []  # if several; a link too long leaves them out
+    groups: Many[tuple[Percent, Percent, Percent]] = []  # for an attribute: each value's accuracy, low, high
+    confusion: Many[Many[Count]] = []  # for an attribute: [true][predicted], over all repeats
 
     @property
     def note(self) -> str:
@@ -75,8 +76,8 @@ class Sizes(Model):
     people: Positive
     train: Positive
     test: Positive
-    groups: list[tuple[Name, Positive, Positive]] = []  # for an attribute: value, people, test images
-    by_training: list[tuple[Positive, Positive]] = []  # training and test images at each swept training size
+    groups: Many[tuple[Name, Positive, Positive]] = []  # for an attribute: value, people, test images
+    by_training: Many[tuple[Positive, Positive]] = []  # training and test images at each swept training size
     copies: Count = 0  # test images that are copies of training images: left out, or kept by `separate_copies`
 
 
@@ -100,16 +101,16 @@ class Result(Model):
     given_digest: Digest | None = None  # of the published splits
     crops_digest: Digest | None = None  # of the faces as this machine cropped them
     embeddings_digests: Annotated[
-        dict[Name, Digest], Field(max_length=MOST_EMBEDDINGS)
+        Keyed[Name, Digest], Field(max_length=MOST_EMBEDDINGS)
     ] = {}  # of those that methods took
     sizes: Sizes
     background: Background | None = None
-    rows: list[Row]  # a run that was stopped lacks some
+    rows: Annotated[Many[Row], Field(max_length=MAX_CELLS)]  # a run that was stopped lacks some
     # For each point, the p of every pair of rows with a score, in `itertools.combinations` order.
     p_values: PValues
     holm_p_values: PValues  # the same, corrected over the pairs of a point
     mark: Mark | None = None  # on someone else's figures that a fresh run has not confirmed
-    cells: list[Cell] = []  # a link leaves them out
+    cells: Annotated[Many[Cell], Field(max_length=MAX_CELLS)] = []  # a link leaves them out
 
     @property
     def complete(self) -> bool:
@@ -121,13 +122,23 @@ class Result(Model):
         outside = {index for index, method in enumerate(self.spec.methods) if method.external}
         return outside | {row.method for row in self.rows if row.missing}
 
+    def at(self, point: int) -> list[Row]:
+        """The rows of one point, in the order of the spec's methods."""
+        places = [(method, point) for method in range(len(self.spec.methods))]
+        found = (bisect_left(self.rows, place, key=_place) for place in places)
+        return [
+            row
+            for at, place in zip(found, places, strict=True)
+            for row in self.rows[at : at + 1]
+            if _place(row) == place
+        ]
+
     def finished(self, point: int) -> bool:
         """Whether every method has been run at one point."""
-        return sum(row.point == point for row in self.rows) == len(self.spec.methods)
+        return len(self.at(point)) == len(self.spec.methods)
 
     def scored(self, point: int) -> list[Row]:
-        """The rows of one point that have a score, in the order of the spec's methods."""
-        return [row for row in self.rows if row.point == point and row.score]
+        return [row for row in self.at(point) if row.score]
 
     def pairs(self, point: int, corrected: bool = False) -> dict[tuple[int, int], float]:
         """The p at one point, by pair of methods, the earlier first."""
@@ -142,8 +153,8 @@ class Result(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         """Results arrive from strangers, and tables and charts index by these numbers."""
-        spec, places = self.spec, [(row.method, row.point) for row in self.rows]
-        points, groups = len(spec.points), len(self.sizes.groups)
+        spec, places = self.spec, list(map(_place, self.rows))
+        points, groups = prod(map(len, spec.sweep.values())), len(self.sizes.groups)
         scored = Counter(row.point for row in self.rows if row.score)
         pairs = [comb(scored[point], 2) for point in range(points)]
         if (
@@ -157,6 +168,10 @@ class Result(Model):
         ):
             raise SpecError("The figures do not fit their spec.")
         return self
+
+
+def _place(row: Row) -> tuple[int, int]:
+    return row.method, row.point
 
 
 def _fits(row: Row, groups: int) -> bool:

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from facecr_core.errors import SpecError, unknown
 from facecr_core.formats.addresses import parameter_of
 from facecr_core.formats.methods import MethodSpec, distinct_titles
-from facecr_core.formats.model import M, Model, Name, Revision, Side, Text, Value, validated
+from facecr_core.formats.model import Keyed, M, Model, Name, Revision, Several, Side, Text, Value, validated
 from facecr_core.formats.protocol import PERSON, AnySplit, Corruption, PerPerson, Split
 from facecr_core.formats.reading import ReadingOptions
 
@@ -18,7 +18,7 @@ MAX_CELLS = 20_000
 PROTOCOL_AXES = ("level", "train_per_person", "size")  # every other axis moves parameters of methods
 
 Point = dict[str, Any]
-AxisValues = Annotated[tuple[Value | tuple[int, ...], ...], Field(min_length=1, max_length=64)]
+AxisValues = Annotated[Several[Value | Several[int]], Field(min_length=1, max_length=64)]
 
 
 class Revisions(Model):
@@ -42,8 +42,8 @@ class FrozenSpec(ReadingOptions):
     size: tuple[Side, Side] | None = None  # by default the dataset's own, reduced if that is large
     split: Split = PerPerson()
     corruption: Corruption = Corruption()
-    methods: Annotated[tuple[MethodSpec, ...], Field(min_length=1, max_length=24)]
-    sweep: Annotated[dict[Text, AxisValues], Field(max_length=16)] = {}
+    methods: Annotated[Several[MethodSpec], Field(min_length=1, max_length=24)]
+    sweep: Annotated[Keyed[Text, AxisValues], Field(max_length=16)] = {}
     curves: bool = False  # also measure CMC and ROC
     repeats: Annotated[int, Field(ge=1, le=200)] = 1
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
@@ -84,7 +84,7 @@ class FrozenSpec(ReadingOptions):
             self.corruption_at({axis: value})
             self.size_at({axis: value})
 
-    @property
+    @cached_property
     def points(self) -> list[Point]:
         """Every combination of the sweep's values; without a sweep, one empty point."""
         return [dict(zip(self.sweep, values, strict=True)) for values in product(*self.sweep.values())]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from facecr_core.errors import SpecError
-from facecr_core.formats.model import Model, Title
+from facecr_core.formats.model import Many, Model, Title
 from facecr_core.formats.result import Result
 
 MAX_EXPERIMENTS = 40
@@ -14,7 +14,7 @@ MAX_EXPERIMENTS = 40
 class Study(Model):
     version: Literal[2] = 2
     title: Title
-    results: Annotated[list[Result], Field(min_length=1, max_length=MAX_EXPERIMENTS)]
+    results: Annotated[Many[Result], Field(min_length=1, max_length=MAX_EXPERIMENTS)]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

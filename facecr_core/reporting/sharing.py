@@ -22,6 +22,9 @@ from facecr_core.formats.version1 import migrate_result
 
 LINK_CHARACTERS = 7000  # common servers and proxies refuse addresses past 8 kB
 LINK_JSON_BYTES = 2**20
+OBJECT_BYTES, LIST_BYTES = 30, 12  # on average, fewer than any result takes for each
+MOST_SPEC_VALUES = 200_000
+MOST_SHOWN = 500_000
 REVIEW_PAGE = "Review"
 PARAMETER = "r"
 # From each row, as far as a link needs it.
@@ -46,8 +49,10 @@ def _fields(result: Result, cells: bool) -> dict[str, Any]:
     return {"version": result.version, "spec": result.spec.model_dump(mode="json", exclude_none=True), **fields}
 
 
-def result_from_json(data: bytes) -> Any:
-    """The `Result` or `Study` in a file."""
+def result_from_json(data: bytes, to_show: bool = False) -> Any:
+    """The `Result` or `Study` in a file. One `to_show` on a server has no cells, and at most `MOST_SHOWN` figures."""
+    if data.count(b"{") > 2000 + len(data) / OBJECT_BYTES or data.count(b"[") > MOST_SHOWN + len(data) / LIST_BYTES:
+        raise LinkError("This result was edited or damaged: it is mostly brackets.")
     try:
         fields = from_json(data.decode("utf-8-sig"))
     except ValueError:
@@ -56,11 +61,32 @@ def result_from_json(data: bytes) -> Any:
         raise LinkError("This is not a FaceCR result: it has no format version and fingerprint.")
     _require_version(fields["version"])
     try:
+        _require_bounded(fields, to_show)
         if "results" in fields:
             return validated(Study, fields)
         return validated(Result, migrate_result(fields) if fields["version"] == 1 else fields)
     except SpecError as error:
         raise LinkError(f"This result was edited or damaged. {error}") from None
+
+
+def _require_bounded(fields: dict[str, Any], to_show: bool) -> None:
+    """Before validation or migration, which take far more memory than parsing does."""
+    parts = fields.get("results", [fields])
+    parts = [part for part in parts if isinstance(part, dict)] if isinstance(parts, list) else []
+    if _count_values([part.get("spec") for part in parts]) > MOST_SPEC_VALUES:
+        raise SpecError(f"Its specs have more than {MOST_SPEC_VALUES:,} values.")
+    if to_show:
+        for part in parts:
+            part.pop("cells", None)
+        if _count_values(parts) > MOST_SHOWN:
+            raise LinkError(
+                f"This result has more than {MOST_SHOWN:,} figures. Read it with: facecr export FILE a.html"
+            )
+
+
+def _count_values(value: Any) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + sum(_count_values(each) if isinstance(each, dict | list) else 1 for each in inner)
 
 
 def make_link(stored: Stored, address: str) -> str:
@@ -98,7 +124,7 @@ def read_link(link: str) -> Any:
         raise damaged from None
     if not unpacker.eof or unpacker.unused_data:
         raise damaged
-    return result_from_json(text)
+    return result_from_json(text, to_show=True)
 
 
 def payload_of(link: str) -> str:

@@ -100,8 +100,8 @@ def rerun_of(
     if sent.picture_digest not in (None, experiment.picture_digest):
         raise FaceCRError("This is not the occluding picture that the sender used.")
     built_in = [row for row in sent.rows if row.method not in sent.not_run]
-    if all(reasons := [experiment.missing(row.method, row.point) for row in built_in]):
-        raise FaceCRError(f"This result cannot be checked. {reasons[0]}")
+    if all(experiment.missing(row.method, row.point) for row in built_in):
+        raise FaceCRError(f"This result cannot be checked. {experiment.missing(built_in[0].method, built_in[0].point)}")
     return experiment
 
 

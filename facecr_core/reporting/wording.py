@@ -32,7 +32,7 @@ MARKS = {  # the gravest first
     "unchecked": ("As sent, not checked", "These are the sender's figures, not checked here."),
     "outside": (
         "Some methods not checked",
-        "The figures of methods that cannot run here are the sender's, not checked.",
+        "Methods that cannot be run have the sender's figures, not checked here.",
     ),
 }
 
@@ -46,7 +46,7 @@ class Ranked(NamedTuple):
 def ranking(result: Result, point: int = 0) -> list[Ranked]:
     """Best first, methods without a score last."""
     corrected, titles = {frozenset(pair): p for pair, p in result.pairs(point, True).items()}, result.spec.titles
-    rows = sorted((row for row in result.rows if row.point == point), key=lambda row: -row.score[0] if row.score else 1)
+    rows = sorted(result.at(point), key=lambda row: -row.score[0] if row.score else 1)
     return [Ranked(row, titles[row.method], corrected.get(frozenset((rows[0].method, row.method)))) for row in rows]
 
 
@@ -77,7 +77,7 @@ def headline(result: Result, point: int | None = None) -> str:
 def conclusion(result: Result, point: int = 0) -> str:
     """Who leads, and whether the margin is real."""
     if not result.finished(point):
-        ran = sum(row.point == point for row in result.rows)
+        ran = len(result.at(point))
         return f"Only {ran} of {counted(len(result.spec.methods), 'method')} have run, so none can be called the best."
     ranked = [(entry.title, entry.row.score[0], entry.p or 1) for entry in ranking(result, point) if entry.row.score]
     if not ranked:

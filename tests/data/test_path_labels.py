@@ -48,7 +48,7 @@ def test_the_first_number_is_the_person_and_the_notes_offer_the_rest(make):
         *(f"00{person}_{pose}_{light}.png" for person in (1, 2) for pose in (1, 2) for light in (1, 2))
     )
     assert faces.labels.tolist() == ["001"] * 4 + ["002"] * 4
-    assert "'names', from file names, up to the last number: 4 people" in faces.notes[1]
+    assert "up to the last number: 4 people (001_1, 001_2, 002_1, …) (labels='names')" in faces.notes[1]
 
 
 def test_ar_names(make):
