@@ -24,7 +24,7 @@ from facecr_core.reporting.sharing import read_link, result_to_json
 from tests.browser import SMALL_HOST, Visit, chromium, serving
 
 ARCHIVE = "An archive"
-SETS = {"AR": "AR", "Yale B": "CroppedYale", "LFW": "photos/LFW"}
+SETS = {"AR": "AR", "Yale B": "CroppedYale", "LFW": "photos/LFW", "IMM": "photos/IMM"}
 
 
 class Host:
@@ -37,7 +37,7 @@ class Host:
 
     def visit(self, path: str = "Dataset", *sets: str) -> Visit:
         self.visits.append(visit := Visit(self.browser, f"{self.url}/{path}"))
-        visit.page.set_default_timeout(90_000)
+        visit.page.set_default_timeout(300_000)
         for name in sets:
             visit.upload(ARCHIVE, self.archive(name))
             self.check(visit)
@@ -177,6 +177,15 @@ def gabor(host: Host) -> None:
     host.check(visit)
 
 
+def alignment(host: Host) -> None:
+    visit = host.visit("Dataset", "AR", "IMM")
+    if not visit.page.get_by_text("Crop to the faces").count():
+        host.notes.append("**not cropped**")
+    for screen in ("Identify", "Compare"):
+        visit.go(screen)
+        host.check(visit)
+
+
 def study(host: Host) -> None:
     visit = host.visit("Dataset", "AR", "Yale B")
     visit.go("Study")
@@ -218,6 +227,7 @@ USES: dict[str, Use] = {
     "Every screen and view on Yale B": every_screen("Yale B"),
     "Gabor CRC and its ablation on AR": gabor,
     "Elastic KCRC on AR": elastic,
+    "The IMM photos cropped to their faces and compared, beside AR": alignment,
     "A study of ORL, AR and Yale B": study,
     "The split of AR with noise and 6 repeats, downloaded": downloads,
     "RRC on AR, whose tab is then closed": long_run,
