@@ -61,11 +61,16 @@ def chromium():
 
 
 class Visit:
-    """One visitor, with cookies of their own. It counts finished scripts, as the page's own state misses quick ones."""
+    """One visitor. It counts finished scripts, as the page's own state misses quick ones.
+
+    `browser` may be a context, whose tabs are separate visitors but share a cache of the app's code.
+    """
 
     def __init__(self, browser, url=None, width=1400, height=1000, theme="light"):
-        self.context = browser.new_context(viewport={"width": width, "height": height}, color_scheme=theme)
-        self.page = self.context.new_page()
+        self.page = browser.new_page()
+        self.context = self.page.context
+        self.page.set_viewport_size({"width": width, "height": height})
+        self.page.emulate_media(color_scheme=theme, reduced_motion="reduce")
         self.page.set_default_timeout(45_000)
         self.finished = 0
         self.page.on("websocket", lambda channel: channel.on("framereceived", self._received))
@@ -157,4 +162,4 @@ class Visit:
         return self.page.locator('.fc-error, [data-testid="stException"]').all_inner_texts()
 
     def close(self):
-        self.context.close()
+        self.page.close()

@@ -21,7 +21,7 @@ ARCHIVE = "An archive"
 @pytest.fixture(scope="module")
 def browser():
     with chromium() as browser:
-        yield browser
+        yield browser.new_context()
 
 
 @pytest.fixture(scope="module")
@@ -183,9 +183,11 @@ def test_own_method_exports_and_the_offline_report(visit, tmp_path):
     (tmp_path / "report.html").write_bytes(author.download("Report (HTML)"))
     author.click("Put sample faces in the report")
     assert author.download("Report (HTML)").count(b'<img src="data:image/png') == 8
-    author.context.set_offline(True)
+    asked = []
+    author.page.on("request", lambda request: asked.append(request.url))
     author.page.goto((tmp_path / "report.html").as_uri())
     assert author.page.locator(".js-plotly-plot").count() == 2 and author.page.locator("img").count() == 0
+    assert not [url for url in asked if url.startswith("http")]
 
     reviewer = visit("Review")
     reviewer.upload("result file", tmp_path / "r.json")

@@ -28,7 +28,7 @@ window.WebSocket = class extends WebSocket {
 @pytest.fixture(scope="module")
 def browser():
     with chromium() as browser:
-        yield browser
+        yield browser.new_context()
 
 
 @pytest.fixture(scope="module")
