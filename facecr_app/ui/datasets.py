@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import streamlit as st
 
 from facecr_app.ui import embeddings, show
-from facecr_app.ui.resources import LIGHT, on_worker, reserved, server, settings, visitor
+from facecr_app.ui.resources import LIGHT, on_worker, server, settings, visitor
 from facecr_app.ui.visitors import Upload
 from facecr_core.data import Dataset, DatasetError, Source, load_dataset
 from facecr_core.evaluation.experiment import Experiment
@@ -147,10 +147,15 @@ def picker() -> Faces:
     return faces_of(choice)
 
 
-def from_source(source: Source, job: Callable[[], T]) -> T:
-    """Run a job that makes a dataset of `source`, which may take a copy of its pixels."""
-    with reserved(sum(arrays_in(source).values()) + LIGHT):
-        return on_worker(job)
+def from_source(source: Source, job: Callable[[], T], replacing: Dataset | None = None) -> T:
+    """Run a job that makes a dataset of `source`. It may keep a copy of the pixels, if that leaves room for ORL."""
+    own, account = arrays_in(source), server().account
+    made = on_worker(job, needs=sum(own.values()) + LIGHT)
+    freed = sum(size for block, size in arrays_in(replacing).items() if block not in own)
+    if account.limit(firm=True) + freed < 0:
+        del made
+        raise DatasetError("This server has too little memory left for a changed copy of the set.")
+    return made
 
 
 def of_result(sent: Result) -> Faces | None:
@@ -176,7 +181,8 @@ def of_result(sent: Result) -> Faces | None:
 def reread(upload: Upload, **reading: Any) -> None:
     """Make an upload's dataset again from the same files, under another reading."""
     if (reading, upload.source.tables) != (upload.reading, upload.tables):
-        upload.dataset, upload.reading = from_source(upload.source, partial(upload.source.dataset, **reading)), reading
+        job = partial(upload.source.dataset, **reading)
+        upload.dataset, upload.reading = from_source(upload.source, job, upload.dataset), reading
         upload.tables = upload.source.tables
         server().store.release(upload.id)
         st.rerun()

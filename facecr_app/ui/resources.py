@@ -114,12 +114,15 @@ def on_worker(job: Callable[[], T], waiting: Callable[[], object] | None = None,
     host, guest, stop, working = server(), visitor(), Event(), Event()
     is_covered = bool(_reserved.get())
 
-    def work() -> T:
+    def in_turn() -> T:
         with guest.turn:  # a stopped script's job may still be using the same upload
-            if is_covered:
-                working.set()
-                return host.covered(job, stop)
-            return host.work(job, needs, stop, lambda granted: working.set() if granted else working.clear())
+            return job()
+
+    def work() -> T:
+        if is_covered:
+            working.set()
+            return host.covered(in_turn, stop)
+        return host.work(in_turn, needs, stop, lambda granted: working.set() if granted else working.clear())
 
     place, start, future = st.empty(), monotonic(), host.threads.submit(work)
     try:
