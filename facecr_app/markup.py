@@ -65,7 +65,8 @@ def faces(captioned: Iterable[tuple[np.ndarray, str]], side: int = 84) -> str:
         png = io.BytesIO()
         Image.fromarray(np.rint(image).clip(0, 255).astype(np.uint8)).save(png, "PNG", compress_level=1)
         source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
-        figures.append(f'<figure><img src="{source}" alt="A face"><figcaption>{escape(caption)}</figcaption></figure>')
+        words = escape(caption).replace("_", "_<wbr>")  # a name breaks between its parts
+        figures.append(f'<figure><img src="{source}" alt="A face"><figcaption>{words}</figcaption></figure>')
     return f'<div class="fc-faces" style="--side:{side}px">{"".join(figures)}</div>'
 
 

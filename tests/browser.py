@@ -101,7 +101,10 @@ class Visit:
         return seconds
 
     def start(self, screen):
-        self.page.get_by_test_id("stSidebar").get_by_role("link", name=screen).click()
+        menu = self.page.get_by_test_id("stSidebar")
+        for fold in menu.locator("details:not([open])").filter(has_text=screen).all():
+            fold.locator("summary").click()
+        menu.get_by_role("link", name=screen).click()
 
     def go(self, screen):
         return self.do(lambda: self.start(screen), 600)

@@ -52,7 +52,7 @@ def test_twins_get_distinct_titles():
         ({"target": "gender", "split": {"kind": "random"}}, "use a disjoint"),
         ({"corruption": {"level": 0.3}}, "needs its kind"),
         ({"corruption": {"kind": "block"}}, "needs a level"),
-        ({"corruption": {"kind": "block", "level": 30}}, "corruption.level: .*less than or equal to 1, but is 30"),
+        ({"corruption": {"kind": "block", "level": 30}}, "level of corruption: .*less than or equal to 1, but is 30"),
         ({"sweep": {"dim": [3]}}, "Did you mean 'dims'"),
         ({"sweep": {"dims": [3, 0]}}, "dims must be positive"),
         ({"sweep": {"dims": [3, 3]}}, "repeats a value"),

@@ -104,8 +104,9 @@ def damage() -> Fields:
     """The kind and level of damage, in two columns."""
     left, right = st.columns(2)
     kind = left.selectbox("Damage to test faces", DAMAGE, format_func=DAMAGE.__getitem__, key="damage", **KEEP)
-    level = right.slider("Level", 0, 90, 30, 5, "%d%%", key="level", disabled=kind == "none", **KEEP)
-    return {"kind": kind, "level": level / 100} if kind != "none" else {}
+    if kind == "none":
+        return {}
+    return {"kind": kind, "level": right.slider("Level", 0, 90, 30, 5, "%d%%", key="level", **KEEP) / 100}
 
 
 def occluder() -> str:

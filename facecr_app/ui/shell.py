@@ -11,22 +11,25 @@ from facecr_app.ui import datasets, resources, returning, show
 from facecr_core import __version__
 from facecr_core.errors import FaceCRError
 
-MENU = {
-    "Data": {"Dataset": ("pages/Dataset.py", "photo_library")},
-    "Experiments": {
-        "Compare": ("streamlit_app.py", "leaderboard"),
+MAIN = {
+    "Dataset": ("pages/Dataset.py", "photo_library"),
+    "Compare": ("streamlit_app.py", "leaderboard"),
+    "Identify": ("pages/Identify.py", "face"),
+    "Study": ("pages/Study.py", "table_chart"),
+    "Review": ("pages/Review.py", "link"),
+}
+FOLDED = {
+    "More experiments": {
         "Recognition": ("pages/Recognition.py", "person_search"),
         "Gender": ("pages/Gender.py", "wc"),
         "Occlusion": ("pages/Occlusion.py", "masks"),
-        "Identify": ("pages/Identify.py", "face"),
-        "Build a method": ("pages/Build.py", "construction"),
     },
-    "Explain": {
+    "Methods and papers": {
+        "Build a method": ("pages/Build.py", "construction"),
         "Inspect": ("pages/Inspect.py", "frame_inspect"),
         "Bilateral filter": ("pages/Filter.py", "blur_on"),
         "Paper check": ("pages/Papers.py", "fact_check"),
     },
-    "Publish": {"Study": ("pages/Study.py", "table_chart"), "Review": ("pages/Review.py", "link")},
 }
 # Drawn here, because browsers would fetch a Material icon from Google.
 ICON = (
@@ -34,7 +37,7 @@ ICON = (
     '<path d="M11 11v3M21 11v3M10 20q6 6 12 0" fill="none" stroke="#fff" stroke-width="3" stroke-linecap="round"/>'
     "</svg>"
 )
-PAGES = {name: page for group in MENU.values() for name, page in group.items()}
+PAGES = {name: page for group in (MAIN, *FOLDED.values()) for name, page in group.items()}
 
 
 @contextmanager
@@ -44,17 +47,22 @@ def screen(title: str, purpose: str) -> Iterator[None]:
     st.html(markup.STYLE)
     with st.sidebar:
         st.header("FaceCR", anchor=False, help=f"Version {__version__}")
-        with st.container(gap="xsmall"):
-            for heading, group in MENU.items():
-                st.html(f'<p class="fc-menu">{heading}</p>')
-                for name, (page, icon) in group.items():
-                    st.page_link(page, label=name, icon=f":material/{icon}:", width="stretch")
+        with st.container(gap="xsmall", key="menu"):
+            _links(MAIN)
+            for heading, group in FOLDED.items():
+                with st.expander(heading, expanded=title in group):
+                    _links(group)
     with st.container(gap=None):
         st.title(title, anchor=False)
         show.quiet(purpose)
     with guarded(), resources.script():
         returning.recognise()
         yield
+
+
+def _links(pages: dict[str, tuple[str, str]]) -> None:
+    for name, (page, icon) in pages.items():
+        st.page_link(page, label=name, icon=f":material/{icon}:", width="stretch")
 
 
 @contextmanager

@@ -46,6 +46,8 @@ def from_steps(experiment: Experiment, method: MethodSpec, point: Point, trial: 
         "one training set"
         for address in tuned(method.entries_at(point))
     ]
+    if method.embeddings:
+        notes.append("its times leave out computing the embeddings")
     first = Load(model.samples, test.shape[0], scores.value.shape[1], test.shape[1:])
     for stage, load in zip(model.stages, chain.loads([stage.step for stage in model.stages], first), strict=False):
         notes += stage.step.notes(load.sample, stage.fitted)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from facecr_core.data import LIMITS, DatasetError, loading, read_files, read_image
+from facecr_core.data import LIMITS, DatasetError, read_files, read_image
 from facecr_core.data.sources import image_files
 
 h5py = pytest.importorskip("h5py", reason="h5py is not installed from Python 3.15 on")
@@ -29,10 +29,10 @@ PEOPLE = ("a/1", "a/2", "b/1", "b/2")
     ],
 )
 def test_refusal_comes_before_decoding(make, monkeypatch, container, limit, most, words):
-    monkeypatch.setattr(loading, "LIMITS", replace(LIMITS, **{limit: most}))
+    limits = replace(LIMITS, **{limit: most})
     monkeypatch.setattr(image_files, "decode", lambda *_: pytest.fail("decoded"))
     with pytest.raises(DatasetError, match=f"limit of .*{words}"):
-        read_files([(f"a.{container}", getattr(make, container)(make.files(*PEOPLE)))])
+        read_files([(f"a.{container}", getattr(make, container)(make.files(*PEOPLE)))], limits=limits)
 
 
 @pytest.mark.parametrize("side", [6000, 60_000])
@@ -46,8 +46,7 @@ def test_a_huge_png_is_refused_from_its_header(make, side):
 
 
 @pytest.mark.parametrize("form", ["v5", "v7.3", "npz"])
-def test_compressed_arrays_count_at_their_full_size(monkeypatch, form):
-    monkeypatch.setattr(loading, "LIMITS", replace(LIMITS, array_bytes=2**20))
+def test_compressed_arrays_count_at_their_full_size(form):
     stream, zeros = io.BytesIO(), np.zeros((400, 400))
     if form == "v5":
         savemat(stream, {"s": {"X": zeros}}, do_compression=True)
@@ -57,7 +56,9 @@ def test_compressed_arrays_count_at_their_full_size(monkeypatch, form):
         with h5py.File(stream, "w") as file:
             file.create_dataset("X", (10**6, 10**6), "f8", chunks=(10, 10))
     with pytest.raises(DatasetError, match="limit of 1 MB for the unpacked arrays"):
-        read_files([("a.npz" if form == "npz" else "a.mat", stream.getvalue())])
+        read_files(
+            [("a.npz" if form == "npz" else "a.mat", stream.getvalue())], limits=replace(LIMITS, array_bytes=2**20)
+        )
 
 
 def test_long_paths(make):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facecr_core.data import LIMITS, DatasetError, loading, read_files, read_image
+from facecr_core.data import LIMITS, DatasetError, read_files, read_image
 
 NAMES = ("a/1", "a/2", "b/1", "b/2")
 
@@ -53,16 +53,15 @@ def test_heic(images):
 
 
 @pytest.mark.parametrize(("ending", "pack"), [("bz2", bz2.compress), ("xz", lzma.compress), ("gz", gzip.compress)])
-def test_packed_images_and_archives(make, monkeypatch, ending, pack):
+def test_packed_images_and_archives(make, ending, pack):
     files = make.files("a_1.ppm", "a_2.ppm", "b_1.ppm", "b_2.ppm")
     packed = [(f"{name}.{ending}", pack(data)) for name, data in files]
     for upload in (packed, [(f"a.tar.{ending}", pack(make.tar(files)))], [("a.tar", make.tar(packed))]):
         assert read_files(upload).dataset().fingerprint == read_files(files).dataset().fingerprint
     (issue,) = read_files([*packed, (f"b_3.ppm.{ending}", packed[0][1][:-99])]).dataset().issues
     assert "truncated" in issue.cause
-    monkeypatch.setattr(loading, "LIMITS", replace(LIMITS, image_bytes=10_000))
     with pytest.raises(DatasetError, match=r"Found no readable.*for one image file"):
-        read_files(packed)
+        read_files(packed, limits=replace(LIMITS, image_bytes=10_000))
 
 
 def test_turning_mirroring_and_cropping(make):

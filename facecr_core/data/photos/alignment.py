@@ -51,6 +51,7 @@ class Alignment:
         return (
             f"A face was {how} in {np.count_nonzero(self.faces):,} of {len(self.faces):,} photos, straightened, "
             f"and cropped to {CROP.size[0]}×{CROP.size[1]} (height × width)."
+            + (f" Several faces are in {several:,}." if (several := np.count_nonzero(self.faces > 1)) else "")
         )
 
     def issues(self, files: np.ndarray) -> Iterator[Issue]:
@@ -77,5 +78,5 @@ def outlined(picture: Image.Image, size: Size, corners: np.ndarray, side: int = 
     shown = max(1, round(scale * size[1])), max(1, round(scale * size[0]))
     small = picture.resize(shown, Image.Resampling.BICUBIC, reducing_gap=2).convert("RGB")
     if len(corners):
-        ImageDraw.Draw(small).polygon([(each.real, each.imag) for each in scale * corners], outline=OUTLINE, width=2)
+        ImageDraw.Draw(small).polygon([(each.real, each.imag) for each in scale * corners], outline=OUTLINE, width=4)
     return np.asarray(small)
