@@ -67,7 +67,7 @@ def _opening(visit: Visit, screen: str) -> str:
 
 
 def screens(browser: Any, archives: dict[str, str]) -> None:
-    columns, running = [], [screen for screen in PAGES if screen not in ("Dataset", "Study", "Review")]
+    columns, running = [], [screen for screen in PAGES if screen not in ("Dataset", "Identify", "Study", "Review")]
     for archive in (None, *archives.values()):
         with serving(**SMALL_HOST) as server:
             visit = Visit(browser, f"{server.url}/Dataset")

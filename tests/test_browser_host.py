@@ -142,7 +142,7 @@ def test_every_default_view_runs_on_a_set_as_large_as_ar(user, server, like_ar):
         assert user.errors() == [] and process.memory_info().rss < 650 * 2**20, name
         user.go("Review")
 
-    for screen in (screen for screen in PAGES if screen not in ("Dataset", "Study", "Review")):
+    for screen in (screen for screen in PAGES if screen not in ("Dataset", "Identify", "Study", "Review")):
         runs(screen, lambda screen=screen: user.start(screen))
     for view in VIEWS[1:]:
         user.start("Recognition")

@@ -3,6 +3,7 @@
 import html
 import io
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from streamlit.testing.v1 import AppTest
 
 from facecr_core import run
 from facecr_core.data import read_files
-from facecr_core.reporting.sharing import make_link
+from facecr_core.data.photos.positions import EYE_COLUMNS
+from facecr_core.reporting.sharing import make_link, read_link
+from tests.photos import write_photos, write_table
 
 ROOT = Path(__file__).parents[1]
 
@@ -61,3 +64,19 @@ def test_taking_out_the_table_asks_again(small, zipped):
     assert "20 images of 2 people" in words(app)
     assert "no labels that tell two people apart" in words(press(app, "Take out"))
     assert "20 images of 2 people" in words(drop(app, "again.csv", table.encode()))
+
+
+def test_photos_are_cropped_by_default_and_embeddings_follow_the_switch(orl, tmp_path):
+    rows = write_photos(tmp_path / "lab", orl)
+    write_table(tmp_path / "lab/eyes.csv", ["file", *EYE_COLUMNS], rows[1:])
+    app = uploaded("lab.zip", Path(shutil.make_archive(tmp_path / "lab", "zip", tmp_path, "lab")).read_bytes())
+    assert "112×92 pixels" in words(app) and "No row of eyes.csv gives a face" in words(app)
+    np.savez(file := io.BytesIO(), files=[row[0] for row in rows], vectors=np.eye(4, 9).repeat(4, axis=0))
+    app.file_uploader[-1].set_value(("net.npz", file.getvalue(), "application/zip")).run()
+    for is_on, size in ((False, "244×326"), (True, "112×92")):
+        app.switch_page("pages/Dataset.py").run().toggle[0].set_value(is_on).run()
+        assert f"{size} pixels" in words(app)
+        app.switch_page("streamlit_app.py").run()
+        sent = read_link(next(code.value for code in app.code if "/Review?r=" in code.value))
+        assert (bool(sent.spec.align), sent.spec.titles[-1]) == (is_on, "NN on net embeddings")
+        assert sent.rows[-1].score[0] == 100

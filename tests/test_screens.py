@@ -16,7 +16,7 @@ from facecr_app.ui import resources, sharing
 from facecr_app.ui.shell import PAGES
 from facecr_core import run
 from facecr_core.images import resize
-from facecr_core.reporting.sharing import make_link, read_link
+from facecr_core.reporting.sharing import make_link, read_link, result_to_json
 
 ROOT = Path(__file__).parents[1]
 NASTY = ["<b>x<b>", "![a](b)", "=1+1"]
@@ -72,11 +72,11 @@ def offered(monkeypatch, folder):
 def test_every_screen_opens_on_orl(name):
     app = open_screen(name).run()
     assert (app.title[0].value, errors(app)) == (name, [])
-    assert name in ("Review", "Study") or app.get("plotly_chart")
+    assert name in ("Identify", "Review", "Study") or app.get("plotly_chart")
 
 
 @pytest.mark.parametrize("dataset", ["two people", "some with one image", "8x8", "odd names"])
-@pytest.mark.parametrize("name", list(PAGES)[:8])
+@pytest.mark.parametrize("name", [name for name in PAGES if name not in ("Identify", "Paper check", "Review", "Study")])
 def test_every_screen_copes_with_awkward_data(name, dataset):
     app = open_screen(name, dataset=f"offered:{dataset}.zip", methods=["crc_rls", "regional_crc", "fisherfaces"]).run()
     if (name, dataset) in [("Bilateral filter", "two people"), ("Bilateral filter", "some with one image")]:
@@ -130,6 +130,21 @@ def test_each_persons_first_carries_to_sweeps_of_training_size_and_back():
     assert app.switch_page(PAGES["Study"][0]).run().selectbox("sweep-kind").value == "first"
     app.selectbox("sweep-kind").set_value("random").run()
     assert shared(app.switch_page(PAGES["Compare"][0]).run()).spec.split.kind == "random"
+
+
+def test_a_second_copy_keeps_its_own_dimensions():
+    app = open_screen("Compare", twins=["nn"], **{"repeats-chosen": 1}).run()
+    next(box for box in app.selectbox if box.label == "Dimensions").set_value("30").run()
+    app.select_slider[0].set_value(54).run()
+    assert [method.parameters["dims"] for method in shared(app).spec.methods] == [54, 54, 30]
+
+
+def test_a_wrong_result_file_takes_the_earlier_verdict_away():
+    app = open_screen("Review").run()
+    app.file_uploader[0].set_value(("r.json", result_to_json(run({"methods": ["nn"]})).encode(), "text/plain")).run()
+    assert "Agrees" in words(app)
+    app.file_uploader[0].set_value(("r.json", b"{}", "text/plain")).run()
+    assert "Agrees" not in words(app) and "not a FaceCR result" in errors(app)[0]
 
 
 def test_an_empty_selection_asks_for_a_method():

@@ -145,6 +145,8 @@ def published_splits() -> bool:
 
 def embeddings(faces: datasets.Faces, label: str) -> None:
     """They go by the name of their file."""
+    if not allowed():
+        return
     uploader = Uploader(label, f"upload-embeddings-{faces.key}", lambda size: 2 * READING + 8 * size)
     for file, data in uploader.files:
         entry, name = memory_entry(clean_path(file), data), " ".join(stem(clean_path(file)).split())[:60] or "own"
