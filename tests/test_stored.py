@@ -16,21 +16,24 @@ from facecr_core.errors import FaceCRError
 from facecr_core.evaluation import revisions, statistics
 from facecr_core.evaluation.local import execute
 from facecr_core.evaluation.spec import Spec
+from facecr_core.evaluation.study_spec import specs_of
 from facecr_core.formats.model import validated
+from facecr_core.formats.study import results_of
 from facecr_core.reporting import tables, wording
 from facecr_core.reporting.sharing import make_link, read_link, result_from_json, result_to_json
-from facecr_core.reporting.verification import compare, rerun_of
+from facecr_core.reporting.verification import compare, is_data_of, rerun_of
 from facecr_core.steps.parameters import parameter
 from facecr_core.steps.registry import STEPS
-from tests.stored.faces import lab_faces
+from tests.stored import faces as stored_faces
 
 STORED = Path(__file__).with_name("stored")
 V1 = sorted(path.stem for path in (STORED / "v1").glob("*.json"))
+V2 = sorted(path.stem for path in (STORED / "v2").glob("*.json"))
 
 
 @pytest.fixture(scope="module")
 def lab(orl):
-    return lab_faces(orl)
+    return stored_faces.lab_faces(orl)
 
 
 def opened(name):
@@ -80,6 +83,51 @@ def test_the_version_1_files_cover_every_method_split_and_damage_of_their_time()
     assert (
         len({spec["split"]["kind"] for spec in specs}) == 5 and len({spec["corruption"]["kind"] for spec in specs}) == 6
     )
+
+
+@pytest.mark.parametrize("name", V2)
+def test_version_2_opens_whole_without_the_registry(name, monkeypatch):
+    for step in list(STEPS):
+        monkeypatch.delitem(STEPS, step)
+    data = (STORED / f"v2/{name}.json").read_bytes()
+    filed, linked = result_from_json(data), read_link((STORED / f"v2/{name}.link").read_text())
+    assert holds(json.loads(result_to_json(filed)), json.loads(data) | {"version": filed.version})
+    assert results_of(linked) == [each.model_copy(update={"cells": []}) for each in results_of(filed)]
+    titles = json.loads((STORED / "v2-titles.json").read_text("utf-8"))[name]
+    assert [each.spec.titles for each in results_of(filed)] == titles
+    assert all(EXPORTS[kind].render(filed) for kind in (".csv", ".tex", ".html", ".toml", ".txt"))
+
+
+def holds(new, old):
+    """Whether `new` has everything that `old` has."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
+@pytest.mark.parametrize("name", V2)
+def test_version_2_verifies_and_its_spec_gives_the_same_predictions(orl, lab, name, tmp_path, monkeypatch):
+    monkeypatch.setenv("FACECR_MODELS", str(tmp_path))
+    (tmp_path / "rows.onnx").write_bytes(stored_faces.row_means())
+    sets = [orl, stored_faces.lab_embeddings(lab), stored_faces.lab_vectors(lab), stored_faces.lab_photos(orl)]
+    stored = result_from_json((STORED / f"v2/{name}.json").read_bytes())
+    for filed, spec in zip(results_of(stored), specs_of(load_spec(STORED / f"v2/{name}.toml")), strict=True):
+        faces = next(each for each in sets if is_data_of(filed, each))
+        fresh = execute(rerun_of(filed, faces, splits=[stored_faces.lab_splits(lab)]))
+        assert spec == validated(Spec, filed.spec)
+        revised = {method for change in revisions.changes_since(spec) for method in change.methods}
+        for then, now in zip(filed.cells, fresh.cells, strict=True):
+            if then.method not in revised and not spec.methods[then.method].external:
+                assert np.not_equal(then.predicted, now.predicted).sum() <= 1
+        assert compare(filed, fresh).outcome == ("changed" if revised else "agrees")
+
+
+def test_the_version_2_files_cover_every_step_method_and_split_of_their_time():
+    specs = [spec for name in V2 for spec in specs_of(load_spec(STORED / f"v2/{name}.toml"))]
+    methods = [method for spec in specs for method in spec.methods]
+    assert len({step.step for method in methods for step in method.steps or ()}) == 24
+    assert len({method.name for method in methods} & METHODS.keys()) == 15
+    assert len({spec.split.kind for spec in specs}) == 7
 
 
 def test_a_short_version_1_spec_gets_the_defaults_of_version_1(monkeypatch):
