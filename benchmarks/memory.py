@@ -97,7 +97,7 @@ def bloated_files(host: Host) -> None:
 
 
 def three_uploads(host: Host) -> None:
-    host.upload_at_once([host.archive(name) for name in SETS])
+    host.upload_at_once([host.archive(name) for name in ("AR", "Yale B", "LFW")])
 
 
 def _bitmaps(folder: Path, size: int) -> str:
