@@ -15,7 +15,7 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "orl.toml"
 
 
 def seconds(*arguments: object) -> float:
-    return best_time(command(*arguments), 8, perf_counter)[0]
+    return best_time(command(*arguments), 6, perf_counter)[0]
 
 
 def predictions(path: Path) -> list:
@@ -25,25 +25,29 @@ def predictions(path: Path) -> list:
 def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
-        one, two, long = folder / "one.json", folder / "two.json", folder / "study.toml"
+        result, results, two, long = (folder / file for file in ("r.json", "s.json", "two.json", "study.toml"))
         long.write_text(tomli_w.dumps(study()), "utf-8")
-        short = seconds("run", EXAMPLE, "--out", one)
-
-        heading("Command", "Seconds", "Target")
-        for title, took, target in [
-            ("`facecr link`", seconds("link", one), 0.4),
-            ("`facecr export`, a LaTeX table", seconds("export", one, folder / "table.tex"), 0.4),
-            ("`facecr run examples/orl.toml`", short, 1.5),
-        ]:
-            report(title, f"{took:.2f}", verdict(target, took <= target))
+        table, took = folder / "table.tex", {}
 
         heading("`facecr run`", "1 job (s)", "2 jobs (s)", "Ratio", "Target", "Predictions")
-        for title, spec, target in [("`examples/orl.toml`", EXAMPLE, 1.0), ("The study", long, 1.7)]:
-            alone = short if spec == EXAMPLE else seconds("run", spec, "--out", one)
+        for title, spec, out, target in [
+            ("`examples/orl.toml`", EXAMPLE, result, 1),
+            ("The study", long, results, 1.7),
+        ]:
+            alone = took[spec] = seconds("run", spec, "--out", out)
             shared = seconds("run", spec, "--out", two, "--jobs", 2)
-            same = "identical" if predictions(one) == predictions(two) else "**different**"
-            met = verdict(f"{target:g}×", alone / shared >= target)
+            same = "identical" if predictions(out) == predictions(two) else "**different**"
+            met = verdict(f"{target}×", alone / shared >= target)
             report(title, f"{alone:.1f}", f"{shared:.1f}", f"{alone / shared:.2f}×", met, same)
+
+        heading("Command", "Seconds", "Target")
+        for title, wait, target in [
+            ("`facecr link`", seconds("link", result), 0.4),
+            ("`facecr export`, one result's LaTeX tables", seconds("export", result, table), 0.4),
+            ("`facecr export`, the study's LaTeX tables", seconds("export", results, table), 0.4),
+            ("`facecr run examples/orl.toml`", took[EXAMPLE], 1.5),
+        ]:
+            report(title, f"{wait:.2f}", verdict(target, wait <= target))
 
 
 if __name__ == "__main__":
