@@ -127,7 +127,7 @@ def show_stored(stored: "Stored") -> None:
 
 
 def show_paper_check(record: "Record", tables: "list[PrintedTable]") -> None:
-    from facecr_core.papers import check, grading
+    from facecr_core.papers import check, findings, grading
 
     for table in tables:
         show_table(check.cell_table(table, record.results), table.title)
@@ -135,5 +135,6 @@ def show_paper_check(record: "Record", tables: "list[PrintedTable]") -> None:
     show_table(check.literal_table(record), "Zhang & Dong's testing kernel, in both readings")
     show_table(check.margin_table(record.results), "The claimed margins over CRC_RLS")
     show_table(check.our_table(record.results), "FaceCR's own method, which is in neither paper")
+    show_table(findings.headline_table(record), "In short")
     for line in filter(None, [check.cost_claim(record.results), grading.RULE, check.MARGIN_RULE]):
         say(line)

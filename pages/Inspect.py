@@ -24,7 +24,7 @@ with screen("Inspect", "Follow one face through a method, and see why it got its
         fields = controls.advanced(faces.dataset, split, [name], dims, twins=False) | {"corruption": damage}
         experiment = faces.experiment(**fields)
         face, truth = panels.choose_face(experiment, second)
-    show.text(protocol_sentence(experiment.spec, faces.dataset.name))
+    show.text(protocol_sentence(experiment.spec, faces.name))
     panels.explanation(experiment, face, truth, dims)
     st.subheader("On all the test faces", anchor=False)
     if (result := running.run(experiment, preview=False)).rows:

@@ -13,8 +13,7 @@ from facecr_core.classifiers.elastic import ElasticKCRC
 from facecr_core.errors import FaceCRError
 from facecr_core.evaluation.corruptions import bundled_picture, corrupt
 from facecr_core.evaluation.local import prepare
-from facecr_core.evaluation.metrics import equal_error_rate
-from facecr_core.evaluation.runner import run_cell, run_cells
+from facecr_core.evaluation.runner import run_cell
 from facecr_core.fitting.store import Store
 from facecr_core.images import resize
 from facecr_core.steps import gradients
@@ -149,7 +148,8 @@ def test_duplicates_and_blank_images(faces):
 
 def test_strangers_score_lower(model, faces, orl):
     known, strangers = faces[SHOTS > 6], resize(orl.images[10 * PEOPLE :: 8], (84, 60))
-    assert equal_error_rate(*(model.class_scores(images).max(axis=1) for images in (known, strangers))) < 12
+    own, others = (model.class_scores(images).max(axis=1) for images in (known, strangers))
+    assert np.quantile(own, 0.12) > np.quantile(others, 0.88)
 
 
 def test_inspection_shows_movement_and_trust(faces):
@@ -183,7 +183,8 @@ def test_splits_share_each_images_cells_and_answer_as_if_alone(small, monkeypatc
     experiment, counts, cells = prepare(spec | {"size": (28, 23)}, small), [], gradients._cells
     alone = [run_cell(experiment, task, Store(0)) for task in experiment.tasks()]
     monkeypatch.setattr(gradients, "_cells", lambda images, voters: counts.append(len(images)) or cells(images, voters))
-    shared = list(run_cells(experiment, experiment.tasks()))
+    store = Store(10**9)
+    shared = [run_cell(experiment, task, store) for task in experiment.tasks()]
     trained = len(set().union(*(trial.part.train for trial in experiment.all_trials)))
     assert sum(counts) == (trained + 3 * 40 if noise else 80)
     assert [cell.predicted for cell in shared] == [cell.predicted for cell in alone]

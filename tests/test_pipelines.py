@@ -17,7 +17,7 @@ from facecr_core import METHODS, Spec, SpecError, make_method, run
 from facecr_core.evaluation.cost import estimate
 from facecr_core.evaluation.explanation import explain
 from facecr_core.evaluation.local import execute, prepare
-from facecr_core.evaluation.runner import run_cells
+from facecr_core.evaluation.runner import run_cell
 from facecr_core.evaluation.spec_file import spec_from_toml
 from facecr_core.fitting.store import Store
 from facecr_core.formats.model import validated
@@ -212,7 +212,7 @@ WIDE = [{"step": "gabor", "samples": 24}]
 def test_the_memory_estimate_covers_wide_features(orl, steps):
     experiment = prepare({"methods": [steps], "size": (32, 32)}, orl)
     tracemalloc.start()
-    list(run_cells(experiment, experiment.tasks(), Store(0)))
+    run_cell(experiment, experiment.tasks()[0], Store(0))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert 30e6 < peak < estimate(experiment).bytes < 4 * peak
@@ -240,7 +240,7 @@ def test_a_new_step_is_one_class_and_one_line(small, monkeypatch):
 
 def test_sweep_values_from_numpy_keep_their_type_and_odd_ones_are_named(small):
     assert Spec(methods=["nn"], sweep={"dims": list(np.arange(1, 3))}).points == [{"dims": 1}, {"dims": 2}]
-    with pytest.raises(SpecError, match="should be a list"):
+    with pytest.raises(SpecError, match="n_neighbors of sweep: This must be a list"):
         run({"sweep": {"n_neighbors": 5}}, small, estimators={"K": KNeighborsClassifier()})
     with pytest.raises(SpecError, match="must be numbers"):
         run({"methods": ["nn"], "corruption": {"kind": "eyes"}, "sweep": {"level": ["0.1", 0.2]}}, small)

@@ -13,7 +13,7 @@ from facecr_core.evaluation.answers import fitted_model
 from facecr_core.evaluation.cost import estimate, require_within
 from facecr_core.evaluation.explanation import explain
 from facecr_core.evaluation.local import prepare
-from facecr_core.evaluation.runner import run_cells
+from facecr_core.evaluation.runner import run_cell
 from facecr_core.fitting.store import Store
 from facecr_core.images import resize
 from facecr_core.reporting.wording import conclusion
@@ -59,7 +59,7 @@ def test_a_change_of_corruption_refits_nothing(small, calls):
     store = Store(10**8)
     for corruption in ({}, {"kind": "pixels", "level": 0.2}, {"kind": "block", "level": 0.5}):
         experiment = prepare({"methods": ["crc_rls", "bf_crc"], "corruption": corruption}, small)
-        assert len(list(run_cells(experiment, experiment.tasks(), store))) == 2
+        assert all(run_cell(experiment, task, store).predicted for task in experiment.tasks())
     assert (calls["Eigenfaces"], calls["CRC"]) == (2, 2)
 
 
@@ -67,7 +67,7 @@ def test_a_store_never_mixes_up_datasets_or_changes_an_answer(small):
     shared, spec = Store(10**8), {"methods": ["bf_crc"], "corruption": {"kind": "noise", "level": 0.4}}
     for dataset in (small, replace(small, images=small.images[::-1]), replace(small, labels=np.roll(small.labels, 3))):
         experiment = prepare(spec, dataset)
-        kept, fresh = (next(run_cells(experiment, experiment.tasks(), store)) for store in (shared, Store(0)))
+        kept, fresh = (run_cell(experiment, experiment.tasks()[0], store) for store in (shared, Store(0)))
         assert kept.predicted == fresh.predicted
 
 
@@ -130,6 +130,7 @@ def test_the_conclusion_tells_a_real_lead_from_luck(orl):
     assert "tie at" in said([40, 40])
 
 
+@pytest.mark.parametrize("name", METHODS)
 def test_an_explanation_is_of_the_decision_that_was_made(small, name):
     experiment = prepare({"methods": [name]}, small)
     trial = experiment.all_trials[0]

@@ -32,7 +32,10 @@ def live(experiment: Experiment, *panels: Panel, above: Panel | None = None, cli
         show.text(protocol_sentence(experiment.spec, datasets.name_of(experiment)))
     if result.rows:
         with area():
-            figures(result, experiment=experiment, above=above, clicked=clicked)
+            headline(result, experiment=experiment)
+            if above:
+                above(experiment, result)
+            _charts_and_tables(result, "result", clicked)
             for panel in panels:
                 panel(experiment, result)
             about_methods(result)
@@ -54,18 +57,13 @@ def headline(result: Result, name: str = "result", experiment: Experiment | None
     show.quiet(*wording.cautions(result))
 
 
-def figures(
-    result: Result,
-    name: str = "result",
-    experiment: Experiment | None = None,
-    addable: bool = True,
-    above: Panel | None = None,
-    clicked: Clicked | None = None,
-) -> None:
-    """The conclusion, charts and tables, and ways to share them. Only the panel `above` the charts needs images."""
-    headline(result, name, experiment, addable)
-    if above and experiment:
-        above(experiment, result)
+def figures(result: Result, name: str, addable: bool = True) -> None:
+    """A stored result: its conclusion, charts and tables, and ways to share them."""
+    headline(result, name, addable=addable)
+    _charts_and_tables(result, name)
+
+
+def _charts_and_tables(result: Result, name: str, clicked: Clicked | None = None) -> None:
     spec, charts = result.spec, list(charts_of(result))
 
     def click(method: int, point: int) -> None:

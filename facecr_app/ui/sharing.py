@@ -62,6 +62,8 @@ def _link(result: Stored) -> None:
         show.quiet(f"It calls the faces {listing(list(dict.fromkeys(names)))}.")
     elif not known_set(results_of(result)[0]):
         show.quiet("It has no name for the faces. To give them one, use the Dataset screen.")
+    if names := [name for each in results_of(result) for name in each.embeddings_digests]:
+        show.quiet(f"It calls the embeddings {listing(list(dict.fromkeys(names)))}.")
     if urlsplit(address).hostname in ("localhost", "127.0.0.1"):
         show.quiet("It points at this computer. To point it at a public FaceCR, set FACECR_APP_URL before starting.")
 

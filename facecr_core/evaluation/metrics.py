@@ -17,12 +17,8 @@ def _accepted(genuine: np.ndarray, impostor: np.ndarray, false_accepts: tuple[fl
     return [100 * float(np.mean(genuine > thresholds[count])) if count else None for count in allowed]
 
 
-def equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
-    """Where the ROC curve, joined by straight lines, has as many false rejects as false accepts."""
-    return _equal_error_rate(np.sort(genuine), np.sort(impostor))
-
-
 def _equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
+    """Where the ROC curve, joined by straight lines, has as many false rejects as false accepts. Both are sorted."""
     levels = np.unique(genuine)
 
     def rates(side: str) -> list[np.ndarray]:

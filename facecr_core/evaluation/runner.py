@@ -1,6 +1,5 @@
 """Run the cells of an experiment."""
 
-from collections.abc import Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -16,12 +15,6 @@ from facecr_core.formats.result import NO_DECISION, Cell
 from facecr_core.images import is_blank
 
 STORE_BYTES = 768 * 2**20
-
-
-def run_cells(experiment: Experiment, tasks: list[Task], store: Store | None = None) -> Iterator[Cell]:
-    store = Store(STORE_BYTES) if store is None else store
-    for task in tasks:
-        yield run_cell(experiment, task, store)
 
 
 def run_cell(experiment: Experiment, task: Task, store: Store) -> Cell:

@@ -48,6 +48,8 @@ def findings(record: Record) -> dict[str, str]:
 def headline_table(record: Record) -> Table:
     rows = []
     for title, (paper, column) in _HEADLINES.items():
+        if column.preset not in record.results:
+            continue
         results, printed = record.results, f"{round(_printed(paper, column), 1):g}"
         if paper == KHAJI:
             readings = [_score(results, name, column) for name in ("bf_crc", "bf_detail_crc")]
