@@ -82,7 +82,7 @@ def screens(browser: Any, archives: dict[str, str]) -> None:
 
 def cores(browser: Any, archives: dict[str, str]) -> None:
     heading("Compare on one's own computer (s)", "One core", "Two cores", "Ratio")
-    for name, archive, repeats in [("ORL", None, 5), ("ORL", None, 50), ("AR", archives["AR"], 6)]:
+    for name, archive, repeats in [("ORL", None, 4), ("ORL", None, 50), ("AR", archives["AR"], 6)]:
         times = []
         for count in (1, 2):
             with serving(FACECR_CORES=str(count)) as server:

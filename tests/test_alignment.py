@@ -113,6 +113,8 @@ def test_a_faulty_table_names_its_line(album, tmp_path):
     table = write_table(tmp_path / "t.csv", HEADER, [rows[0], ["s1/2.jpg", 1, "two", 3, 4]])
     with pytest.raises(DatasetError, match=r"t\.csv: Line 3 has 'two'"):
         load_dataset(folder, align=True, table=table)
+    with pytest.raises(DatasetError, match="only three of the columns"):
+        load_dataset(folder, align=True, table=write_table(table, HEADER[:-1], [row[:-1] for row in rows]))
 
 
 def test_an_upload_keeps_both_forms_if_there_is_room(album, by_table):

@@ -45,6 +45,17 @@ def test_they_join_by_name_from_every_kind_of_file(faces, orl, vectors, tmp_path
     assert both.embeddings_digests == dict.fromkeys("ab", faces.embeddings_digests["net"])
 
 
+def test_a_bad_cell_in_the_first_row_does_not_hide_its_column(orl, vectors, tmp_path):
+    def read(cell):
+        rows = [[name, *row] for name, row in zip(orl.files, vectors.tolist(), strict=True)]
+        rows[0][1] = cell
+        return load_dataset("orl", embeddings=write_table(tmp_path / "net.csv", ["file", *range(48)], rows))
+
+    assert np.array_equal(read("").embeddings["net"][1:], vectors[1:]) and read("").issues[-1].files == (orl.files[0],)
+    with pytest.raises(DatasetError, match="Line 2 has '#DIV/0!'"):
+        read("#DIV/0!")
+
+
 @pytest.mark.parametrize("kind", ["npz", "csv"])
 def test_a_file_among_the_images_is_found(small, zipped, vectors, tmp_path, kind):
     names = [f"{label}/{number}.png" for number, label in enumerate(small.labels)]

@@ -42,14 +42,16 @@ def _first_rows(head: bytes) -> list[list[str]]:
 
 def read_rows(data: bytes, allowance: Allowance) -> dict[str, np.ndarray]:
     """The samples as `rows`, and each other column as a vector under its heading."""
-    found = _records(as_text(data))
+    if not (text := as_text(data)).strip():
+        raise DatasetError("It is empty.")
+    found = _records(text)
     top = list(islice(found, TITLE_ROWS + 2))
     width = max(_filled(cells) for _, cells in top)
     top = [record for record in top if _filled(record[1]) > width / 2 or record is top[-1]]
     header, body = (top[0][1], top[1:]) if len(top) > 1 and _is_header(top[0][1], top[1][1]) else (None, top)
     first = body[0][1]
     names: list[str | None] = [heading(cell) for cell in header] if header else [None] * len(first)
-    first = first + [""] * (len(names) - len(first))
+    first = [_typical(body, at) for at in range(max(len(names), len(first)))]
     packed = next((at for at, cell in enumerate(first) if len(_unpacked(cell)) >= _FEWEST_VALUES), None)
     features = _value_columns(names, first) if packed is None else [packed]
     taken = set(features)
@@ -78,6 +80,13 @@ def _records(text: str) -> Iterator[Record]:
     line = max(text[:HEAD_BYTES].splitlines()[: TITLE_ROWS + 2], key=len).strip()
     delimiter = next((each for each in reversed(DELIMITERS) if each in line), " ")
     return records(text, delimiter, strict=True)
+
+
+def _typical(body: list[Record], column: int) -> str:
+    """The column's first cell, or a number if most are, so that one bad cell cannot hide a column of values."""
+    cells = ["".join(row[column : column + 1]) for _, row in body]
+    numbers = list(filter(_is_number, cells))
+    return numbers[0] if 2 * len(numbers) > len(cells) else cells[0]
 
 
 def _filled(cells: list[str]) -> int:

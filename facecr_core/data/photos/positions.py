@@ -89,11 +89,15 @@ def positions_csv(files: Sequence[str], eyes: np.ndarray) -> str:
 
 def _columns(cells: Sequence[str]) -> tuple[str, list[int]] | None:
     names = [heading(cell).replace("_", "") for cell in cells[:_SAMPLE]]
-    for kind, patterns in _KINDS.items():
-        found = [[at for at, name in enumerate(names) if re.fullmatch(pattern, name)] for pattern in patterns]
-        if all(found):
-            return kind, [places[0] for places in found]
-    return None
+    found = {
+        kind: [at for pattern in patterns for at in _headed(names, pattern)[:1]] for kind, patterns in _KINDS.items()
+    }
+    whole = next(((kind, columns) for kind, columns in found.items() if len(columns) == 4), None)
+    return whole or (("eyes", found["eyes"]) if len(found["eyes"]) == 3 else None)
+
+
+def _headed(names: list[str], pattern: str) -> list[int]:
+    return [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]
 
 
 def _find_header(name: str, data: bytes, limits: Limits) -> _Table | None:
@@ -123,6 +127,8 @@ def _rows(name: str, table: _Table, index: FileIndex) -> Iterable[tuple[int, Pla
         return index.find(cell.removeprefix("'"), name)  # an export guards against formulas with that mark
 
     kind, columns, _, rows = table
+    if len(columns) < len(EYE_COLUMNS):
+        raise DatasetError(f"It has only three of the columns {', '.join(EYE_COLUMNS)}. Add the fourth.")
     rows = [(line, cells + [""] * (max(columns) + 1 - len(cells))) for line, cells in rows]
     sample = rows[:: len(rows) // _SAMPLE + 1]
     named = {
