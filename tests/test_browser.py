@@ -249,7 +249,8 @@ def test_a_study_of_two_datasets_opens_on_another_server(visit, public, private,
     assert "ORL: Agrees with" in reviewer.text() and "<b>Lab</b>: These are the sender's" in reviewer.text()
     reviewer.page.get_by_text("Check them with the sender's face set").click()
     reviewer.upload(ARCHIVE, private)
-    assert reviewer.text().count("Agrees with") == 3 and reviewer.errors() == []
+    assert "<b>Lab</b> and ORL: Agrees with" in reviewer.text() and reviewer.errors() == []
+    assert reviewer.text().count("Agrees with") == reviewer.text().count("The full protocol") == 1
     assert reviewer.page.locator(".fc-table").first.inner_text() == table
     reviewer.go("Study")
     reviewer.page.get_by_text("Open a saved study").click()

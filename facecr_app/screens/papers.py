@@ -16,7 +16,7 @@ from facecr_core.papers import check, grading, testing_kernel
 from facecr_core.papers.findings import findings
 from facecr_core.papers.presets import OURS, PRESETS
 from facecr_core.papers.printed import LATER_TABLES, READINGS, TABLES, PrintedTable
-from facecr_core.papers.record import Record, literal_figures, presets_for, recorded
+from facecr_core.papers.record import COST_PRESET, Record, literal_figures, presets_for, recorded
 from facecr_core.papers.whole_sets import what_is_missing, whole_set
 from facecr_core.reporting.catalogue import COLOURS
 from facecr_core.reporting.phrases import dataset_title
@@ -39,7 +39,8 @@ def measurements(faces: Faces, top: DeltaGenerator, with_ours: bool) -> tuple[Re
         return record, live
     with top.container():
         summary(record, "recorded")
-    for name in (name for name in presets_for(TABLES, [face_set]) if PRESETS[name].topic):
+    printed = {COST_PRESET, *(column.preset for table in TABLES for column in table.columns)}
+    for name in (name for name in presets_for(TABLES, [face_set]) if name in printed):
         with (title := st.empty()):
             show.quiet(PRESETS[name].title)
         spec = PRESETS[name].spec if with_ours else PRESETS[name].published
@@ -88,7 +89,8 @@ def _table(table: PrintedTable, record: Record, live: set[str]) -> None:
     st.subheader(f"{table.title} {':green-badge[live]' if ran else ':gray-badge[recorded]'}", anchor=False)
     show.table(check.cell_table(table, record.results))
     if ran and any(reading.preset for reading in table.readings):
-        show.quiet("The figures of filtering before resizing are recorded.")
+        other = f', and those under "{table.other_split.title}",' if table.other_split else ""
+        show.quiet(f"The figures of filtering before resizing{other} are recorded.")
     if (bounds := check.bound_table(table, record.results, record.bounds)).rows:
         with st.expander("Could other parameters take the usual reading to the printed figures?"):
             show.quiet(

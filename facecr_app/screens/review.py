@@ -21,12 +21,33 @@ from facecr_core.reporting.verification import Verdict, compare, rerun_of, runna
 
 OPENED, PASTED = "opened-result", "pasted"
 UNASKED_SECONDS = 30  # a link alone may start this much work
+UNCHECKED = wording.MARKS["unchecked"][1]
 TONES: dict[str, Tone] = {"agrees": "success", "differs": "error", "changed": "warning"}
 
 
 class Checked(NamedTuple):
     verdict: Verdict
     fresh: Result
+
+
+class Banners:
+    """What is known of each result so far. Results of which the same is said share a notice."""
+
+    def __init__(self, sent: Stored) -> None:
+        self._sent, self._place = sent, st.empty()
+        self._said: list[tuple[str, Tone]] = [(UNCHECKED, "warning") for _ in results_of(sent)]
+        self._draw()
+
+    def say(self, index: int, words: str, tone: Tone) -> None:
+        self._said[index] = words, tone
+        self._draw()
+
+    def _draw(self) -> None:
+        about: dict[tuple[str, Tone], list[Result]] = {}
+        for said, result in zip(self._said, results_of(self._sent), strict=True):
+            about.setdefault(said, []).append(result)
+        with self._place:
+            show.notices((_about(self._sent, own, words), tone) for (words, tone), own in about.items())
 
 
 def opened_result() -> Stored | None:
@@ -64,11 +85,7 @@ def examine(sent: Stored) -> Stored:
     parts = results_of(sent)
     if isinstance(sent, Study):
         show.heading(sent.title)
-    banners, check = [st.empty() for _ in parts], st.container()
-    for banner, result in zip(banners, parts, strict=True):
-        with banner:
-            show.notice(_about(sent, result, wording.MARKS["unchecked"][1]), "warning")
-    figures = st.empty()
+    banners, check, figures = Banners(sent), st.container(), st.empty()
     with figures.container():
         _as_sent(with_results(sent, [unchecked(result) for result in parts]), "sent")
     with check:
@@ -77,13 +94,14 @@ def examine(sent: Stored) -> Stored:
         checked[index].verdict.marked(each) if index in checked else unchecked(each) for index, each in enumerate(parts)
     ]
     if checked:
-        with figures.container():
-            _as_sent(with_results(sent, marked), "checked")
+        figures.empty()  # drawn again in the same place, they would keep any elements that the first had more
+        _as_sent(with_results(sent, marked), "checked")
     return with_results(sent, marked)
 
 
-def _about(sent: Stored, result: Result, words: str) -> str:
-    return f"{dataset_title(result)}: {words}" if isinstance(sent, Study) else words
+def _about(sent: Stored, own: list[Result], words: str) -> str:
+    names = list(dict.fromkeys(map(dataset_title, own)))
+    return f"{listing(names)}: {words}" if isinstance(sent, Study) else words
 
 
 def _as_sent(sent: Stored, name: str) -> None:
@@ -111,7 +129,7 @@ def details(sent: Stored) -> None:
         results.figures(sent.results[index], "detail")
 
 
-def _check_all(sent: Stored, banners: list) -> dict[int, Checked]:
+def _check_all(sent: Stored, banners: Banners) -> dict[int, Checked]:
     parts, checked = results_of(sent), {}
     experiments = _experiments(sent, banners)
     seconds = sum(estimate(experiment).seconds for experiment in experiments.values())
@@ -123,21 +141,19 @@ def _check_all(sent: Stored, banners: list) -> dict[int, Checked]:
             fresh = running.run(experiment, f"check-{index}", preview=False, seconds=limit)
             if not fresh.complete:
                 break
-            checked[index] = Checked(compare(parts[index], fresh), fresh)
-            with banners[index]:
-                show.notice(
-                    _about(sent, parts[index], str(checked[index].verdict)), TONES[checked[index].verdict.outcome]
-                )
+            verdict = compare(parts[index], fresh)
+            checked[index] = Checked(verdict, fresh)
+            banners.say(index, str(verdict), TONES[verdict.outcome])
     for index, (verdict, fresh) in checked.items():
         if verdict.has_other_figures:
-            show.heading(_about(sent, parts[index], "As sent and as measured here"))
+            show.heading(_about(sent, [parts[index]], "As sent and as measured here"))
             show.table(tables.side_by_side(parts[index], fresh))
-            show.heading(_about(sent, parts[index], "Measured here"))
+            show.heading(_about(sent, [parts[index]], "Measured here"))
             results.figures(fresh, f"fresh-{index}")
     return checked
 
 
-def _experiments(sent: Stored, banners: list) -> dict[int, Experiment]:
+def _experiments(sent: Stored, banners: Banners) -> dict[int, Experiment]:
     """Those that can be run here. For the others, this asks for what is missing or says why they cannot."""
     guest, found = visitor(), {}
     no_faces: dict[str, bool] = {}  # by title: whether the sender cropped them
@@ -160,8 +176,7 @@ def _experiments(sent: Stored, banners: list) -> dict[int, Experiment]:
             found[index] = experiment
         except FaceCRError as error:
             no_splits = no_splits or isinstance(error, SplitsNeededError)
-            with banners[index]:
-                show.notice(_about(sent, result, f"{wording.MARKS['unchecked'][1]} {error}"), "warning")
+            banners.say(index, f"{UNCHECKED} {error}", "warning")
     if no_picture:
         uploads.picture("To check them, upload the picture with which the sender hid the faces", datasets.OCCLUDER)
     for faces in no_embeddings.values():

@@ -57,15 +57,17 @@ def _link(result: Stored) -> None:
     except LinkError as error:
         show.notice(f"{error} Reviewers open that on the Review screen.", "warning")
         return
-    show.quiet("It carries the settings and the figures, but no pixels, file names or person names.")
-    if names := [each.spec.name for each in results_of(result) if each.spec.name]:
-        show.quiet(f"It calls the faces {listing(list(dict.fromkeys(names)))}.")
-    elif not known_set(results_of(result)[0]):
-        show.quiet("It has no name for the faces. To give them one, use the Dataset screen.")
-    if names := [name for each in results_of(result) for name in each.embeddings_digests]:
-        show.quiet(f"It calls the embeddings {listing(list(dict.fromkeys(names)))}.")
+    results = results_of(result)
+    said = ["It carries the settings and the figures, but no pixels, file names or person names."]
+    if names := list(dict.fromkeys(each.spec.name for each in results if each.spec.name)):
+        said.append(f"It calls the faces {listing(names)}.")
+    elif not known_set(results[0]):
+        said.append("It has no name for the faces. To give them one, use the Dataset screen.")
+    if names := list(dict.fromkeys(name for each in results for name in each.embeddings_digests)):
+        said.append(f"It calls the embeddings {listing(names)}.")
     if urlsplit(address).hostname in ("localhost", "127.0.0.1"):
-        show.quiet("It points at this computer. To point it at a public FaceCR, set FACECR_APP_URL before starting.")
+        said.append("It points at this computer. To point it at a public FaceCR, set FACECR_APP_URL before starting.")
+    show.quiet(*said)
 
 
 def _predictions(result: Result, experiment: Experiment) -> bytes:

@@ -33,6 +33,10 @@ def notice(words: str, tone: markup.Tone = "info") -> None:
     st.html(markup.notice(words, tone))
 
 
+def notices(said: Iterable[tuple[str, markup.Tone]]) -> None:
+    st.html("".join(markup.notice(words, tone) for words, tone in said))
+
+
 def conclusion(words: str, tone: markup.Tone, key: str) -> DeltaGenerator:
     """A notice, and the place beside it for buttons. The style sheet keeps that place wide enough for their labels."""
     left, right = st.container(key=f"conclusion-{key}").columns([5, 1], vertical_alignment="center")
