@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-USUAL = ["study", "repeats", "peers", "commands", "features", "curves"]
+USUAL = ["study", "repeats", "peers", "commands", "features", "curves", "photos"]
 SECTIONS = [*USUAL, "app", "memory", "scale"]  # each of these three takes about as long as all the others
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from PIL import Image
 
 from benchmarks.app import zipped
 from benchmarks.common import heading, megabytes, report
+from benchmarks.photos import imm_files
 from facecr_app.screens.recognition import VIEWS
 from facecr_app.ui.shell import PAGES
 from facecr_core import run
@@ -181,9 +182,28 @@ def alignment(host: Host) -> None:
     visit = host.visit("Dataset", "AR", "IMM")
     if not visit.page.get_by_text("Crop to the faces").count():
         host.notes.append("**not cropped**")
-    for screen in ("Identify", "Compare"):
-        visit.go(screen)
-        host.check(visit)
+    visit.go("Compare")
+    host.check(visit)
+
+
+def identify(host: Host) -> None:
+    visit = host.visit("Dataset", "AR")
+    visit.go("Identify")
+    Image.open(imm_files()[0]).resize((4000, 3000)).save(path := host.folder / "phone.jpg")
+    visit.upload("Photos to name", [path] * 24)
+    host.check(visit)
+
+
+def phone_photos(host: Host) -> None:
+    """At a quality that keeps 200 of them within the limit on an upload."""
+    with zipfile.ZipFile(path := host.folder / "phone.zip", "w") as archive:
+        for number, file in enumerate(imm_files()[:200]):
+            Image.open(file).resize((4000, 3000)).save(photo := io.BytesIO(), "JPEG", quality=60)
+            archive.writestr(f"person{file.name[:2]}/{number}.jpg", photo.getvalue())
+    visit = host.visit()
+    visit.upload(ARCHIVE, path)
+    host.check(visit)
+    host.notes.append("cropped" if "in 200 of 200 photos" in visit.text() else "**not cropped**")
 
 
 def study(host: Host) -> None:
@@ -228,6 +248,8 @@ USES: dict[str, Use] = {
     "Gabor CRC and its ablation on AR": gabor,
     "Elastic KCRC on AR": elastic,
     "The IMM photos cropped to their faces and compared, beside AR": alignment,
+    "200 photos of 12 megapixels": phone_photos,
+    "Identify on AR, with 24 such photos": identify,
     "A study of ORL, AR and Yale B": study,
     "The split of AR with noise and 6 repeats, downloaded": downloads,
     "RRC on AR, whose tab is then closed": long_run,

@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import best_time, data_path, heading, report
+from benchmarks.common import best_time, command, data_path, heading, real_faces, report, verdict
 from benchmarks.protocols import cropped_lfw, lfw_files
 from facecr_core import load_dataset
 from facecr_core.data import Dataset
@@ -83,7 +84,7 @@ def accuracy(scratch: Path) -> None:
 
 
 def speed(scratch: Path) -> None:
-    heading("Loading with align=True", "Seconds")
+    heading("Loading with align=True", "Seconds", "Target")
     files = imm_files()
     phone = [as_jpeg(Image.open(file).resize((4000, 3000))) for file in files[:10]]
     for title, photos in {
@@ -92,7 +93,11 @@ def speed(scratch: Path) -> None:
     }.items():
         named = {Path(f"p{number % 10}", f"{number}.jpg"): data for number, data in enumerate(photos)}
         folder = write_set(scratch / str(len(photos)), named)
-        report(title, f"{best_time(partial(load_dataset, folder, align=True), 1)[0]:.1f}")
+        seconds = best_time(partial(load_dataset, folder, align=True), 1, perf_counter)[0]
+        report(title, f"{seconds:.1f}", verdict(15, seconds < 15) if len(photos) == 1000 else "")
+    heading("`facecr identify`, one photo", "Seconds")
+    for title, gallery in {"ORL": "orl", "AR": data_path("AR"), "Yale B": data_path("CroppedYale")}.items():
+        report(title, f"{best_time(command('identify', gallery, files[0]), 1, perf_counter)[0]:.1f}")
 
 
 def non_faces(rng: np.random.Generator) -> Iterator[Image.Image]:
@@ -154,6 +159,12 @@ def identify(scratch: Path) -> None:
     faces, place = load_dataset(folder, align=True), np.arange(800)
     photos: list[Image.Image] = [Image.open(folder / file) for file in faces.files]
     rates("LFW, 40 people × 7", faces, (place % 10 < 7) & (place < 400), photos, [*ar, *imm[::6], *crops[::10]])
+    for title, name, people in [("AR, 80 people × 13", "AR", 80), ("Yale B, 30 people × 32", "CroppedYale", 30)]:
+        faces = real_faces(name)
+        place = np.arange(len(faces))
+        half = faces.attributes["session"] == "1" if name == "AR" else place % 2 == 0
+        enrolled = half & np.isin(faces.labels, np.unique(faces.labels)[:people])
+        rates(title, faces, enrolled, list(map(Image.fromarray, faces.images)), [*lfw[::16], *imm[::6], *crops[::10]])
 
 
 def main(sections: list[str] | None = None) -> None:

@@ -16,7 +16,7 @@ from facecr_core.stopping import checkpoint
 
 PHOTOS = "identify-photos"
 MOST_PHOTOS = 24
-FEW_PEOPLE = 10
+FEW_PEOPLE = 15
 SIDE = 96
 
 Photos = list[tuple[str, Probe | str]]  # by file name; a text says why the file cannot be used
@@ -68,8 +68,8 @@ def answers(faces: datasets.Faces, given: Photos) -> None:
                 show.notice(f"{name}: {probe}", "error")
     rough = " With so few people that is rough." if len(gallery.people) < FEW_PEOPLE else ""
     show.quiet(
-        "Scores are the mean of Elastic KCRC's and Regional CRC's. A name needs one that this set's own people seldom "
-        f"reach when they are left out of it.{rough}"
+        "Scores are Elastic KCRC's. A name needs one that this set's own people seldom reach when they are left out "
+        f"of it.{rough}"
     )
 
 

@@ -42,13 +42,16 @@ class CellClassifier(ClassifierStep):
 
     def class_scores(self, X: ArrayLike, described: Described | None = None) -> np.ndarray:
         """(n_images, n_classes). A row has length 1, or 0 for a blank image."""
+        # Shadow and occlusion lower all of a probe's scores alike. Scaling that out lets one threshold serve all.
+        return unit_length(self.evidence(X, described))
+
+    def evidence(self, X: ArrayLike, described: Described | None = None) -> np.ndarray:
+        """`class_scores` before they are scaled, so that a picture like none of the classes scores low for all."""
         check_is_fitted(self)
         images = as_stack(X)
         with blas_for(self.bounds_[-1]):
             chunks = batches(len(images), CHUNK_IMAGES)
-            scores = np.concatenate([self._score(self._probe_cells(images, chunk, described)) for chunk in chunks])
-        # Shadow and occlusion lower all of a probe's scores alike. Scaling that out lets one threshold serve all.
-        return unit_length(scores)
+            return np.concatenate([self._score(self._probe_cells(images, chunk, described)) for chunk in chunks])
 
     def restore(self, images: ArrayLike) -> np.ndarray:
         """The stack as it is classified: noisy images cleaned, the others as they came."""

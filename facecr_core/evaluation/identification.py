@@ -1,24 +1,23 @@
 """Naming a new face after a whole set, or saying that it is no one in it."""
 
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from facecr_core.classifiers.elastic import ElasticKCRC
 from facecr_core.data import Dataset
 from facecr_core.data.photos.probe import Framed, Probe
 from facecr_core.draws import Purpose, shuffled
 from facecr_core.errors import DatasetError
-from facecr_core.evaluation.experiment import default_size
 from facecr_core.fitting import chain
-from facecr_core.fitting.chain import Images, Model
+from facecr_core.fitting.chain import Images
 from facecr_core.fitting.store import Store
-from facecr_core.images import is_blank, resize
-from facecr_core.methods import build, resolve
+from facecr_core.images import is_blank, resize, shrink_to
 from facecr_core.steps.base import Cost, Load, unit_length
 
-# They are fooled by different strangers, so a name needs the mean of their scores.
-METHODS = ("elastic_kcrc", "regional_crc")
+MOST_PIXELS = 112 * 92
+MOST_PAIRS = 600_000  # of an image and a landmark, which decide how long a fit takes
 STRANGERS_ACCEPTED = 0.02
 FOLDS = 5
 ENOUGH_STRANGERS = 16  # people
@@ -59,14 +58,13 @@ class Gallery:
         self.people, self._targets = np.unique(dataset.labels, return_inverse=True)
         if len(self.people) < FEWEST_PEOPLE:
             raise DatasetError(f"Telling a stranger from a weak match takes a set of at least {FEWEST_PEOPLE} people.")
-        self._dataset, self._size, self._store = dataset, default_size(dataset), store
+        self._dataset, self._size, self._store = dataset, shrink_to(dataset.size, MOST_PIXELS), store
         self._key = owner, dataset.fingerprint, self._size, "gallery"
 
     def cost(self) -> Cost:
         load = Load(len(self._targets), len(self._targets) // FOLDS, len(self.people), self._size)
-        costs = [build(resolve(name))[0].cost(load) for name in METHODS]
-        fits = 1 + len(self._stranger_groups())
-        return Cost(max(each.bytes for each in costs), fits * sum(each.seconds for each in costs))
+        memory, seconds = self._method().cost(load)
+        return Cost(memory + 3 * load.train * load.width, seconds * (1 + len(self._stranger_groups())))
 
     def identify(self, probes: list[Probe]) -> list[Identified]:
         """Each photo is judged alone."""
@@ -89,7 +87,7 @@ class Gallery:
             return {}
         known, found = Images((*self._key, form), images.shape, lambda: images), {}
         threshold = self._store.get((*known.key, "threshold"), lambda: self._threshold(known))
-        scores = self._scores(known, np.arange(len(images)), Images.of(np.stack(list(faces.values()))), Store(0))
+        scores = self._scores(known, np.arange(len(images)), np.stack(list(faces.values())))
         for (at, face), row in zip(faces.items(), scores, strict=True):
             best = np.argsort(-row, kind="stable")[:BEST]
             matches = (Match(str(self.people[k]), float(row[k]), self._nearest(face, k, images)) for k in best)
@@ -103,18 +101,21 @@ class Gallery:
             own = [np.flatnonzero(self._targets == person) for person in group]
             rows = np.concatenate([each[:: (len(each) - 1) // IMAGES_OF_A_STRANGER + 1] for each in own])
             others = np.flatnonzero(~np.isin(self._targets, group))
-            best.append(self._scores(known, others, known.take(rows), self._store).max(axis=1))
+            best.append(self._scores(known, others, known.load()[rows]).max(axis=1))
         return float(np.quantile(np.concatenate(best), 1 - STRANGERS_ACCEPTED, method="higher"))
 
     def _stranger_groups(self) -> list[np.ndarray]:
         groups = np.array_split(shuffled(len(self.people), Purpose.WITHHOLD, 0), min(FOLDS, len(self.people)))
         return groups[: 1 + np.searchsorted(np.cumsum([len(group) for group in groups]), ENOUGH_STRANGERS)]
 
-    def _scores(self, known: Images, rows: np.ndarray, faces: Images, store: Store) -> np.ndarray:
-        def fitted(name: str) -> Model:
-            return chain.fit(build(resolve(name)), known.take(rows), self._targets[rows], self._store)
+    def _method(self) -> ElasticKCRC:
+        """In a large set, faces are compared with only some of its images, but with two of each person at least."""
+        landmarks = max(MOST_PAIRS // len(self._targets), 2 * len(self.people))
+        return ElasticKCRC(landmarks=min(landmarks, ElasticKCRC.landmarks))
 
-        return np.mean([chain.scores(fitted(name), faces, store).value for name in METHODS], axis=0)
+    def _scores(self, known: Images, rows: np.ndarray, faces: np.ndarray) -> np.ndarray:
+        model = chain.fit([self._method()], known.take(rows), self._targets[rows], self._store)
+        return cast(ElasticKCRC, model.classifier).evidence(faces)
 
     def _nearest(self, face: np.ndarray, person: int, images: np.ndarray) -> int:
         rows = np.flatnonzero(self._targets == person)
