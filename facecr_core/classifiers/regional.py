@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cholesky
-from scipy.linalg.lapack import strtri
+from scipy.linalg.blas import strsm
 from scipy.sparse import csr_array
 
 from facecr_core.classifiers.cells import CellClassifier
@@ -22,7 +22,6 @@ from facecr_core.steps.parameters import parameter
 from facecr_core.steps.patches import normalised
 from facecr_core.stopping import checkpoint
 
-SMALL_TRIANGLE = 64
 FUSION_POWER = 5  # high, so that a view which singles out a class is not drowned by the other's guesses
 CLASS_SIZE_POWER = 0.75  # evidence grows with a class's number of images, but less than in proportion
 
@@ -91,7 +90,7 @@ class RegionalCRC(CellClassifier):
     ----------
     views_ : the views in use.
     cells_ : for each view, (n_train, *grid, orientations).
-    inverses_ : for each view and region, a square matrix at most 1.25 times the region's number of features.
+    factors_ : for each view and region, a triangle whose side is at most 1.25 times the region's features.
     membership_ : sparse (n_classes, n_train), 1 where a training image belongs to a class.
     filter_ : the fitted `ImpulseFilter`.
     """
@@ -132,8 +131,8 @@ class RegionalCRC(CellClassifier):
         cells = cells_of(np.arange(len(order)))
         self.views_ = self.views()
         self.cells_ = [coarsen(cells, view.grid) for view in self.views_]
-        self.inverses_ = [
-            [_ridge_inverse(_patches(gallery, window), self.lam) for window in view.windows()]
+        self.factors_ = [
+            [_ridge_factor(_patches(gallery, window), self.lam) for window in view.windows()]
             for view, gallery in zip(self.views_, self.cells_, strict=True)
         ]
 
@@ -154,17 +153,17 @@ class RegionalCRC(CellClassifier):
             evidence = np.zeros_like(fused)
             for shares, trust in self._regions(index, cells):
                 evidence += np.maximum((shares * trust).max(axis=0), 0)
-            fused += (view.weight * evidence / len(self.inverses_[index])) ** FUSION_POWER
+            fused += (view.weight * evidence / len(self.factors_[index])) ** FUSION_POWER
         return fused.T ** (1 / FUSION_POWER) / np.diff(self.bounds_) ** CLASS_SIZE_POWER
 
     def _regions(self, index: int, cells: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each region of a view: shares (n_poses, n_classes, n_images) and trust (n_poses, 1, n_images)."""
         view = self.views_[index]
         poses = view.poses(cells)
-        for window, inverse in zip(view.windows(), self.inverses_[index], strict=True):
+        for window, factor in zip(view.windows(), self.factors_[index], strict=True):
             checkpoint()
             atoms = _patches(self.cells_[index], window)
-            shares = np.stack([self.membership_ @ _shares(atoms, inverse, _patches(pose, window)) for pose in poses])
+            shares = np.stack([self.membership_ @ _shares(atoms, factor, _patches(pose, window)) for pose in poses])
             # In float64, because with a large λ these powers are too small for float32.
             yield shares, shares.sum(axis=1, keepdims=True).astype(np.float64).clip(0, 1) ** view.trust_power
 
@@ -173,30 +172,23 @@ def _patches(cells: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
     return normalised(cells[:, window[0], window[1]].copy().reshape(len(cells), -1))
 
 
-def _ridge_inverse(atoms: np.ndarray, lam: float) -> np.ndarray:
-    """(G + λI)⁻¹, where G is the cheaper of the atoms' two Gram matrices: theirs saves `_shares` one product."""
+def _ridge_factor(atoms: np.ndarray, lam: float) -> np.ndarray:
+    """L with LLᵀ = G + λI, for the cheaper of the atoms' two Gram matrices G: theirs saves `_shares` one product."""
     checkpoint()
     gram = atoms @ atoms.T if len(atoms) <= 1.25 * atoms.shape[1] else atoms.T @ atoms
     # A λ below the rounding error of G would leave the sum singular wherever two images are alike.
     gram.flat[:: len(gram) + 1] += max(lam, 1e-6 * len(atoms))
-    root = _lower_inverse(cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False))
-    return root.T @ root
+    return cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
 
 
-def _lower_inverse(lower: np.ndarray) -> np.ndarray:
-    """Of a triangular matrix, in place. By halves, most of the work is products, which beat LAPACK's own way."""
-    if len(lower) <= SMALL_TRIANGLE:
-        lower[:] = strtri(lower, lower=True)[0]
-    else:
-        half = len(lower) // 2
-        first, last = _lower_inverse(lower[:half, :half]), _lower_inverse(lower[half:, half:])
-        lower[half:, :half] = -last @ (lower[half:, :half] @ first)
-    return lower
+def _solved(factor: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """rows (LLᵀ)⁻¹."""
+    return strsm(1, factor, strsm(1, factor, rows, side=1, lower=1, trans_a=1), side=1, lower=1, overwrite_b=1)
 
 
-def _shares(atoms: np.ndarray, inverse: np.ndarray, probes: np.ndarray) -> np.ndarray:
+def _shares(atoms: np.ndarray, factor: np.ndarray, probes: np.ndarray) -> np.ndarray:
     """(n_atoms, n_probes): αᵢ⟨xᵢ, y⟩ for the ridge code α of each probe y. A probe's shares add up to ⟨Xα, y⟩."""
     cosines = atoms @ probes.T
-    codes = inverse @ cosines if len(inverse) == len(atoms) else atoms @ (inverse @ probes.T)
+    codes = _solved(factor, cosines.T).T if len(factor) == len(atoms) else atoms @ _solved(factor, probes).T
     codes *= cosines
     return codes

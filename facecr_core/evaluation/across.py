@@ -44,18 +44,13 @@ class Comparison(NamedTuple):
 
 def compare_across(scores: np.ndarray) -> Comparison:
     """`scores` has a row for each independent dataset and a column for each method."""
-    from scipy.stats import friedmanchisquare, rankdata
-
     scores = scores.round(DECIMALS)
     pairs = list(combinations(range(scores.shape[1]), 2))
     corrected = holm([_signed_rank_p((scores[:, a] - scores[:, b]).round(DECIMALS)) for a, b in pairs])
-    friedman = None
-    if scores.shape[1] > 2:
-        statistic, p = friedmanchisquare(*scores.T) if np.ptp(scores, axis=1).any() else (0, 1)
-        friedman = float(statistic), float(p)
+    ranks = _ranks(-scores)
+    friedman = _friedman(ranks) if scores.shape[1] > 2 else None
     wins = (scores[:, :, None] > scores[:, None, :]).sum(axis=0)
-    ranks = rankdata(-scores, axis=1).mean(axis=0).tolist()
-    return Comparison(ranks, wins, friedman, dict(zip(pairs, corrected, strict=True)))
+    return Comparison(ranks.mean(axis=0).tolist(), wins, friedman, dict(zip(pairs, corrected, strict=True)))
 
 
 def datasets_needed(methods: int) -> int:
@@ -63,9 +58,22 @@ def datasets_needed(methods: int) -> int:
     return next(count for count in range(1, 100) if comb(methods, 2) * 2.0 ** (1 - count) < ALPHA)
 
 
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, from 1; equal values share the mean of theirs. `scipy.stats` is slow to import."""
+    signs = np.sign(values[..., :, None] - values[..., None, :])
+    return (signs.sum(axis=-1) + values.shape[-1] + 1) / 2
+
+
+def _friedman(ranks: np.ndarray) -> tuple[float, float]:
+    """χ² and p, in the form that allows for ties."""
+    from scipy.special import chdtrc
+
+    centred, freedom = ranks - ranks.mean(), ranks.shape[1] - 1
+    statistic = freedom * (centred.sum(axis=0) ** 2).sum() / ((centred**2).sum() or 1)
+    return float(statistic), float(chdtrc(freedom, statistic))
+
+
 def _signed_rank_p(differences: np.ndarray) -> float:
     """Exact with ties too, which SciPy's is only up to 13 datasets: the sign-flip test of the ranks."""
-    from scipy.stats import rankdata
-
     differences = differences[differences != 0]
-    return sign_flip_p(2 * rankdata(np.abs(differences)) * np.sign(differences))
+    return sign_flip_p(2 * _ranks(np.abs(differences)) * np.sign(differences))
