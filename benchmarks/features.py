@@ -1,5 +1,6 @@
 """Every other feature through the API and the command line, on a small and a large input."""
 
+import io
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -31,7 +32,7 @@ def timings(dataset: str, folder: Path) -> dict[str, float]:
         "Every export but the zip": lambda: [each.render(result) for kind, each in EXPORTS.items() if kind != ".zip"],
         "The zip for a paper": lambda: EXPORTS[".zip"].render(result),
         "Per-image predictions": lambda: predictions_csv(result, experiment),
-        "The split as a zip": lambda: split_archive(experiment, Store(2**28)),
+        "The split as a zip": lambda: split_archive(experiment, Store(2**28), io.BytesIO()),
         "`facecr --help`": command("--help"),
         "`facecr inspect`": command("inspect", dataset),
         "`facecr run`": command("run", path, "--out", out),

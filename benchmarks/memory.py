@@ -149,6 +149,21 @@ def downloads(host: Host) -> None:
     host.notes.append(f"twice as a zip of {sizes[0] / 2**20:.0f} MB, then as .npz and .mat")
 
 
+def aged(use: Use) -> Use:
+    """On a server that has loaded its libraries for photos and print figures, which then stay."""
+
+    def after_others(host: Host) -> None:
+        visit = host.visit("Dataset", "IMM")
+        visit.click("Remove")
+        visit.go("Compare")
+        visit.open_share()
+        for label in ("Everything for a paper", "Report (HTML)"):
+            visit.download(label)
+        use(host)
+
+    return after_others
+
+
 def long_run(host: Host) -> None:
     other, visit = host.visit(""), _one_method(host, "RRC")
     other.enter("Repeats", 1)
@@ -243,8 +258,8 @@ def many_settings(host: Host) -> None:
 
 
 USES: dict[str, Use] = {
-    "Every screen and view on AR": every_screen("AR"),
     "Every screen and view on Yale B": every_screen("Yale B"),
+    "Every screen and view on AR, after photos were cropped and a paper exported": aged(every_screen("AR")),
     "Gabor CRC and its ablation on AR": gabor,
     "Elastic KCRC on AR": elastic,
     "The IMM photos cropped to their faces and compared, beside AR": alignment,
@@ -252,6 +267,7 @@ USES: dict[str, Use] = {
     "Identify on AR, with 24 such photos": identify,
     "A study of ORL, AR and Yale B": study,
     "The split of AR with noise and 6 repeats, downloaded": downloads,
+    "The same, after photos were cropped and a paper exported": aged(downloads),
     "RRC on AR, whose tab is then closed": long_run,
     "AR, Yale B and LFW uploaded at once": three_uploads,
     "A 190 MB zip of bitmaps": too_large,

@@ -18,7 +18,17 @@ from facecr_core.fitting.store import Store
 KEPT = 100 * MB  # for small work, such as any screen's default on ORL, whatever else is held or running
 STORE_SHARE, MOST_STORE, LEAST_STORE = 0.4, 2000 * MB, 10 * MB
 PATIENCE = 0.5  # seconds that small work waits before large work is asked to give way
-IDLE = 290 * MB  # the interpreter and its libraries
+IDLE = 290 * MB  # the interpreter and its usual libraries
+
+
+def resident() -> int:
+    return psutil.Process().memory_info().rss
+
+
+def close_holes() -> None:
+    """glibc keeps freed arrays in its heap."""
+    if sys.platform == "linux":
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
 
 
 class NoRoomError(FaceCRError):
@@ -46,6 +56,7 @@ class Account:
         """`memory` is for the whole process."""
         self.total = total = memory - IDLE
         self.store = Store(int(min(STORE_SHARE * total, MOST_STORE)))
+        self._growth = 0.0  # of the program beyond `IDLE`, as by libraries that it has loaded since
         self._held: dict[int, dict[int, int]] = {}
         self._granted: list[Reservation] = []
         self._queue: list[Reservation] = []
@@ -85,7 +96,7 @@ class Account:
                     self._queue.remove(asked)
                 self._changed.notify_all()
         self._size_store()
-        self.close_holes()
+        self.settle()
         return asked
 
     def give_back(self, reservation: Reservation) -> None:
@@ -105,10 +116,19 @@ class Account:
         finally:
             self.give_back(reservation)
 
-    def close_holes(self) -> None:
-        """glibc keeps freed arrays in its heap. Hand them back if, beside what is reserved, they might not fit."""
-        if sys.platform == "linux" and psutil.Process().memory_info().rss + self.reserved > IDLE + self.total:
-            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+    def settle(self) -> None:
+        """Before a piece of work starts: if the process as it really is leaves too little room, the store gives way."""
+        if resident() + self.reserved <= IDLE + self.total:
+            self._growth = min(self._growth, self._unexplained())
+            return
+        close_holes()
+        growth = self._unexplained()  # beside other work, part of it is what that has reserved
+        self._growth = growth if len(self._granted) <= 1 else max(growth - self.reserved, self._growth)
+        self._size_store()
+        close_holes()
+
+    def _unexplained(self) -> int:
+        return max(resident() - IDLE - self.held - self.store.used, 0)
 
     def _grant(self, asked: Reservation, size: float, or_less: bool) -> bool:
         with self._changed:
@@ -139,4 +159,4 @@ class Account:
 
     def _size_store(self) -> None:
         with self._changed:
-            self.store.keep_within(int(max(self.total - self.held - self.reserved, LEAST_STORE)))
+            self.store.keep_within(int(max(self.total - self._growth - self.held - self.reserved, LEAST_STORE)))

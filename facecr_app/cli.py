@@ -200,7 +200,7 @@ def split(
     from facecr_core.evaluation import local, runner
     from facecr_core.evaluation.handout import HANDOUTS
     from facecr_core.evaluation.study_spec import specs_of
-    from facecr_core.files import write_atomically
+    from facecr_core.files import atomic_file
     from facecr_core.fitting.store import Store
 
     _require_writable(out, *HANDOUTS)
@@ -210,7 +210,8 @@ def split(
         choices = ", ".join(f"{number} ({each.name})" for number, each in enumerate(specs, 1))
         raise FaceCRError(f"Choose one dataset with --name: {choices}.")
     # The predictions that the spec names are what the user is about to make.
-    write_atomically(out, HANDOUTS[out.suffix.lower()](local.bind(chosen[0]), Store(runner.STORE_BYTES)))
+    with atomic_file(out) as file:
+        HANDOUTS[out.suffix.lower()](local.bind(chosen[0]), Store(runner.STORE_BYTES), file)
 
 
 @cli.command()

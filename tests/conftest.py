@@ -13,11 +13,18 @@ from facecr_app import cli
 from facecr_core import load_dataset
 from facecr_core.data import Dataset
 from facecr_core.images import resize
+from tests.browser import chromium
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 # No test reaches the hub or the user's own models by chance.
 os.environ["FACECR_MODELS"] = str(Path(os.environ.get("FACECR_DATA", Path(__file__).parent)) / "models")
+
+
+@pytest.fixture(autouse=True)
+def small_process(monkeypatch):
+    """A server inside this process must not take the other tests' memory for its own."""
+    monkeypatch.setattr("facecr_app.account.resident", lambda: 0)
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +45,12 @@ def small(orl):
     rows = np.flatnonzero(np.isin(orl.labels, [f"s{number}" for number in (1, 2, 3, 4, 5, 6, 8, 10)]))
     images, gender = resize(orl.images, (28, 23), rows), orl.attributes["gender"][rows]
     return Dataset("Small", images, orl.labels[rows], orl.files[rows], np.arange(len(rows)), {"gender": gender})
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser.new_context()
 
 
 @pytest.fixture(scope="session")

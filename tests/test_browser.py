@@ -10,18 +10,12 @@ from PIL import Image
 from facecr_app.ui.shell import PAGES
 from facecr_core import load_dataset, load_spec, run
 from facecr_core.reporting.sharing import make_link, read_link
-from tests.browser import CHROMIUM, SMALL_HOST, Visit, chromium, serving
+from tests.browser import CHROMIUM, SMALL_HOST, Visit, serving
 from tests.test_external import answer
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH, or its path in CHROMIUM")
 NASTY = ["<b>x</b>", "![a](b)", "=1+1", "001"]
 ARCHIVE = "An archive"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser.new_context()
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from facecr_app.ui.shell import PAGES
 from facecr_core import run
 from facecr_core.images import resize
 from facecr_core.reporting.sharing import read_link
-from tests.browser import CHROMIUM, SMALL_HOST, Visit, chromium, serving
+from tests.browser import CHROMIUM, SMALL_HOST, Visit, serving
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH, or its path in CHROMIUM")
 ARCHIVE = "An archive"
@@ -23,12 +23,6 @@ window.WebSocket = class extends WebSocket {
   constructor(url, protocols) { super(url, window.late ? protocols.slice(0, 2) : protocols); window.socket = this; }
 };
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser.new_context()
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from scipy.io import loadmat
 from sklearn.neighbors import KNeighborsClassifier
 
 from facecr_core import SpecError, make_method, run
-from facecr_core.evaluation.handout import HANDOUTS, split_archive
+from facecr_core.evaluation.handout import HANDOUTS
 from facecr_core.evaluation.local import bind, execute
 from facecr_core.evaluation.predictions import read_predictions
 from facecr_core.evaluation.spec import Spec
@@ -21,6 +21,12 @@ SPEC = {
     "corruption": {"kind": "block", "level": 0.4},
     "repeats": 2,
 }
+
+
+def handout(experiment, suffix):
+    HANDOUTS[suffix](experiment, Store(0), file := io.BytesIO())
+    file.seek(0)
+    return file
 
 
 def answer(data):
@@ -47,7 +53,7 @@ def answer(data):
 def case(small):
     names = np.repeat(["007", "Zoë", "=1+1", "a", "b", "c", "d", "e"], 10)
     experiment = bind(Spec(**SPEC), replace(small, labels=names))
-    return experiment, answer(split_archive(experiment, Store(0)))
+    return experiment, answer(handout(experiment, ".zip").getvalue())
 
 
 def test_the_downloaded_split_is_exactly_what_the_methods_get(case):
@@ -106,7 +112,7 @@ def test_estimators_join_through_the_api(small):
 
 @pytest.mark.parametrize("suffix", [".npz", ".mat"])
 def test_the_split_also_comes_as_one_file(case, suffix):
-    experiment, file = case[0], io.BytesIO(HANDOUTS[suffix](case[0], Store(0)))
+    experiment, file = case[0], handout(case[0], suffix)
     arrays, lines = np.load(file) if suffix == ".npz" else loadmat(file, squeeze_me=True), []
     for trial in range(1, int(arrays["trials"]) + 1):
         model = make_method("nn").fit(arrays[f"train_images_{trial}"], arrays[f"train_labels_{trial}"].astype(str))

@@ -85,7 +85,7 @@ def test_the_web_server_takes_its_limit_from_ours(upload):
 
 def test_a_large_download_is_sent_whole_from_outside_memory():
     internals.spare_memory_in_transit()
-    storage, held = MemoryMediaFileStorage("/media"), internals.to_send(LARGE)
+    storage, held = MemoryMediaFileStorage("/media"), internals.to_send(lambda file: file.write(LARGE))
     address = storage.get_url(storage.load_and_get_id(held, "application/zip", MediaFileKind.DOWNLOADABLE, "a.zip"))
     start, *pieces = request(starlette_routes.create_media_routes(storage, None)[0], "GET", address)
     assert len(held) < 100 and b"".join(piece["body"] for piece in pieces) == LARGE

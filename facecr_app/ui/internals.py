@@ -1,10 +1,10 @@
 """Everything that leans on the insides of Streamlit and its web server. tests/test_internals.py fails if they move."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from secrets import token_bytes
-from tempfile import TemporaryFile
+from tempfile import SpooledTemporaryFile
 from threading import Lock
 from typing import IO, Any, cast
 from weakref import WeakSet, finalize
@@ -68,12 +68,12 @@ def _stand_in(file: IO[bytes], size: int) -> _StandIn:
     return stand_in
 
 
-def to_send(data: bytes) -> bytes:
-    """What to give a download button, so that a large file leaves memory however slowly it is fetched."""
-    if len(data) <= PIECE:
-        return data
-    file = TemporaryFile()  # noqa: SIM115
-    return _stand_in(file, file.write(data))
+def to_send(write: Callable[[IO[bytes]], object]) -> bytes:
+    """What to give a download button, so that a large file is not in memory, however slowly it is fetched."""
+    file = SpooledTemporaryFile(PIECE)  # noqa: SIM115
+    write(file)
+    stand_in = _stand_in(file, file.seek(0, io.SEEK_END))
+    return stand_in if stand_in.waiting.size > PIECE else stand_in.waiting.read()
 
 
 def arrived(files: Iterable[UploadedFile]) -> list[Waiting]:

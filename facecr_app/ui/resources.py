@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import partial
 from threading import Event
 from time import monotonic
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import streamlit as st
 
@@ -152,9 +152,9 @@ def _say_busy(place: st.delta_generator.DeltaGenerator, since: float) -> None:
 
 
 def download_job(
-    job: Callable[[Experiment], bytes], experiment: Experiment, needs: float = LIGHT
+    write: Callable[[Experiment, IO[bytes]], object], experiment: Experiment, needs: float = LIGHT
 ) -> Callable[[], bytes]:
-    """A download button's callback, which runs `job` under a reservation and keeps no faces alive."""
+    """A download button's callback, which runs `write` under a reservation and keeps no faces alive."""
     host, guest = server(), visitor()
     guest.shown[:] = [experiment]
-    return lambda: host.download(partial(job, guest.shown[0]), needs)
+    return lambda: host.download(partial(write, guest.shown[0]), needs)

@@ -99,7 +99,7 @@ class Run:
         while task := self._next(lane):
             try:
                 checkpoint()
-                self._host.account.close_holes()
+                self._host.account.settle()
                 is_shared = self._lane_count > 1 and (self._waiting or len(self.current) > 1)
                 with blas_for() if is_shared else nullcontext():  # lanes have the cores, even for large products
                     self.cells[task] = run_cell(self.experiment, task, self._host.store)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Event, Thread
 from time import monotonic, sleep
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from facecr_app.account import KEPT, LEAST_STORE, Account
 from facecr_app.settings import Settings
@@ -98,8 +98,8 @@ class Server:
             self.account.hold(answer, memory_of(answer))
         return answer
 
-    def download(self, job: Callable[[], bytes], needs: float) -> bytes:
-        return self.threads.submit(self.work, lambda: internals.to_send(job()), needs, Event()).result()
+    def download(self, write: Callable[[IO[bytes]], object], needs: float) -> bytes:
+        return self.threads.submit(self.work, lambda: internals.to_send(write), needs, Event()).result()
 
     def remove(self, visitor: Visitor, upload: str) -> None:
         if not (visitor.draft and visitor.draft.id == upload):  # which goes on, under the same id

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import IO
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -10,7 +11,7 @@ from facecr_app import markup
 from facecr_app.exports import EXPORTS, html_report
 from facecr_app.settings import LOCAL_ADDRESS
 from facecr_app.ui import show
-from facecr_app.ui.resources import download_job, settings
+from facecr_app.ui.resources import LIGHT, download_job, server, settings
 from facecr_app.ui.shell import PAGES
 from facecr_core.errors import LinkError
 from facecr_core.evaluation.experiment import Experiment
@@ -20,6 +21,8 @@ from facecr_core.formats.study import Stored, results_of
 from facecr_core.reporting.per_image import predictions_csv
 from facecr_core.reporting.phrases import known_set, listing
 from facecr_core.reporting.sharing import make_link
+
+EXPORT_BYTES = 3 * LIGHT  # the first also loads Matplotlib
 
 
 def app_address() -> str:
@@ -37,10 +40,11 @@ def button(result: Stored, experiment: Experiment | None, name: str) -> None:
         _link(result)
         show.label("Export")
         download = partial(st.download_button, on_click="ignore", icon=":material/download:")
-        with_faces = bool(experiment) and st.checkbox("Put sample faces in the report", key=f"faces-{name}")
+        has_faces = experiment is not None and experiment.dataset.vectors is None
+        with_faces = has_faces and st.checkbox("Put sample faces in the report", key=f"faces-{name}")
         with st.container(horizontal=True):
             for suffix, (title, mime, render) in EXPORTS.items():
-                data: Callable[[], bytes] = partial(render, result)
+                data: Callable[[], bytes] = partial(server().download, partial(_export, render, result), EXPORT_BYTES)
                 if experiment and isinstance(result, Result) and with_faces and render is html_report:
                     data = download_job(partial(_report_with_faces, result), experiment)
                 download(title, data, f"facecr{suffix}", mime, key=f"{name}{suffix}")
@@ -70,12 +74,14 @@ def _link(result: Stored) -> None:
     show.quiet(*said)
 
 
-def _predictions(result: Result, experiment: Experiment) -> bytes:
-    return predictions_csv(result, experiment).encode("utf-8-sig")
+def _export(render: Callable[[Stored], bytes], result: Stored, file: IO[bytes]) -> None:
+    file.write(render(result))
 
 
-def _report_with_faces(result: Result, experiment: Experiment) -> bytes:
-    if experiment.dataset.vectors is not None:
-        return html_report(result)
+def _predictions(result: Result, experiment: Experiment, file: IO[bytes]) -> None:
+    file.write(predictions_csv(result, experiment).encode("utf-8-sig"))
+
+
+def _report_with_faces(result: Result, experiment: Experiment, file: IO[bytes]) -> None:
     mistakes = Mistakes(experiment, result, len(experiment.points) - 1)
-    return html_report(result, markup.faces((mistakes.face(at), mistakes.truth(at)) for at in mistakes.samples(8)))
+    file.write(html_report(result, markup.faces((mistakes.face(at), mistakes.truth(at)) for at in mistakes.samples(8))))

@@ -1,9 +1,9 @@
 """An experiment's exact images, for a method that runs elsewhere."""
 
-import io
 import zipfile
 from collections.abc import Callable, Iterator
 from math import prod
+from typing import IO
 
 import numpy as np
 from PIL import Image
@@ -30,19 +30,18 @@ their number. predictions.csv needs the columns 'image' and 'prediction', with a
 {RULES}"""
 
 
-def handout_bytes(experiment: Experiment) -> float:
-    """The most memory that writing any of these takes: the file, room for it to grow, and one trial's work."""
-    trials = [(len(trial.part.train), len(trial.part.test), prod(trial.size)) for trial in experiment.all_trials]
-    sizes = [
-        (train + test) * (pixels * experiment.dataset.samples.itemsize + NAME_BYTES) for train, test, pixels in trials
-    ]
-    return 1.2 * sum(sizes) + 3 * max(sizes)
+def handout_bytes(experiment: Experiment) -> tuple[float, float]:
+    """At most: the size of any of these files, and the memory that writing it takes, a trial at a time."""
+    counts = [sum(map(len, trial.part)) for trial in experiment.all_trials]
+    pixels = [count * prod(trial.size) for count, trial in zip(counts, experiment.all_trials, strict=True)]
+    names, each = NAME_BYTES * sum(counts), experiment.dataset.samples.itemsize
+    return names + each * sum(pixels), 3 * names + 5 * each * max(pixels)
 
 
-def split_archive(experiment: Experiment, store: Store) -> bytes:
+def split_archive(experiment: Experiment, store: Store, archive: IO[bytes]) -> None:
     """A zip of pictures, with a predictions file to fill in."""
     experiment.dataset.require_images("A zip of pictures, unlike a .npz or .mat file,")
-    archive, template, written = io.BytesIO(), [], set()
+    template, written = [], set()
     with zipfile.ZipFile(archive, "w") as folder:
 
         def save(path: str, image: np.ndarray) -> None:
@@ -65,30 +64,29 @@ def split_archive(experiment: Experiment, store: Store) -> bytes:
                 save(f"{name}/test/{image_id}.png", image)
                 template.append((f"{name}/test/{image_id}.png", ""))
         folder.writestr("predictions.csv", to_csv(["image", "prediction"], template))
-    return archive.getvalue()
 
 
-def split_npz(experiment: Experiment, store: Store) -> bytes:
-    file = io.BytesIO()
+def split_npz(experiment: Experiment, store: Store, file: IO[bytes]) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for name, values in _arrays(experiment, store):
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, values, allow_pickle=False)
-    return file.getvalue()
 
 
-def split_mat(experiment: Experiment, store: Store) -> bytes:
+def split_mat(experiment: Experiment, store: Store, file: IO[bytes]) -> None:
     from scipy.io import savemat
 
-    file = io.BytesIO()
     for name, values in _arrays(experiment, store):
         # As objects, texts become cell arrays; otherwise they would be padded with spaces. Only the first has a header.
         is_text = values.dtype.kind == "U" and values.ndim
         savemat(file, {name: values.astype(object) if is_text else values}, oned_as="column")
-    return file.getvalue()
 
 
-HANDOUTS: dict[str, Callable[..., bytes]] = {".zip": split_archive, ".npz": split_npz, ".mat": split_mat}
+HANDOUTS: dict[str, Callable[[Experiment, Store, IO[bytes]], None]] = {
+    ".zip": split_archive,
+    ".npz": split_npz,
+    ".mat": split_mat,
+}
 
 
 def _arrays(experiment: Experiment, store: Store) -> Iterator[tuple[str, np.ndarray]]:
