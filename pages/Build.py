@@ -24,8 +24,9 @@ with screen("Build a method", "Put steps together, see what each does to a face,
             repeats = controls.repeats(faces.dataset, 5)
         damage = controls.damage()
         fields = controls.advanced(faces.dataset, split) | {"corruption": damage}
-    steps = building.checked(dims, keeper)
-    with keeper:
-        building.keeper()
-    building.pictures(faces.experiment(**fields, methods=[{"steps": steps}]), places)
+    with building.ending_on_faults(keeper):
+        steps = building.checked(dims)
+        with keeper:
+            building.keeper()
+        building.pictures(faces.experiment(**fields, methods=[{"steps": steps}]), places)
     results.live(faces.experiment(**fields, methods=building.contenders(steps), repeats=repeats))

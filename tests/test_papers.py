@@ -8,7 +8,8 @@ import pytest
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.preprocessing import normalize
 
-from facecr_app.ui.resources import Server
+from facecr_app.account import Account
+from facecr_app.settings import Settings
 from facecr_core import METHODS, SpecError, load_dataset, run
 from facecr_core.classifiers.collaborative import CRC
 from facecr_core.evaluation.cost import estimate
@@ -168,7 +169,10 @@ def test_the_recorded_upper_bounds_are_reached(real):
 @pytest.mark.parametrize("name", [name for name, preset in PRESETS.items() if preset.topic])
 def test_every_preset_on_offer_fits_the_default_memory_beside_its_upload(real, name):
     faces = real[PRESETS[name].face_set]
-    assert estimate(prepare(PRESETS[name].spec, faces)).bytes < Server().free_bytes() - faces.images.nbytes
+    assert (
+        estimate(prepare(PRESETS[name].spec, faces)).bytes
+        < Account(Settings().memory_mb * 2**20).limit() - faces.images.nbytes
+    )
 
 
 def test_crc_on_the_authors_own_mat_file(real_data):

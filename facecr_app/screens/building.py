@@ -1,5 +1,7 @@
 """The panels of the Build a method screen."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import Any
@@ -10,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from facecr_app.ui import methods, show
 from facecr_app.ui.parameters import parameter
 from facecr_app.ui.resources import needs_of, on_worker, server
-from facecr_core.errors import SpecError
+from facecr_core.errors import FaceCRError
 from facecr_core.evaluation.experiment import Experiment
 from facecr_core.evaluation.explanation import explain
 from facecr_core.formats.addresses import Entry
@@ -215,15 +217,21 @@ def _delete(key: str) -> None:
         st.session_state[START] = "crc_rls"
 
 
-def checked(dims: int, below_the_steps: DeltaGenerator) -> list[Entry]:
-    """The draft for a spec. If its steps do not fit together, the screen says why and ends."""
-    entries = methods.with_dims(list(draft().values()), dims)
+@contextmanager
+def ending_on_faults(below_the_steps: DeltaGenerator) -> Iterator[None]:
+    """If the steps do not fit together or cannot run, the screen says why where they are, and ends."""
     try:
-        resolve(entries)
-    except SpecError as error:
+        yield
+    except FaceCRError as error:
         with below_the_steps:
-            show.notice(str(error) if entries else "This method has no steps. Add a classifier.", "error")
+            show.notice(str(error) if draft() else "This method has no steps. Add a classifier.", "error")
         st.stop()
+
+
+def checked(dims: int) -> list[Entry]:
+    """The draft for a spec."""
+    entries = methods.with_dims(list(draft().values()), dims)
+    resolve(entries)
     return entries
 
 

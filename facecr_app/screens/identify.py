@@ -80,7 +80,7 @@ def _answer(name: str, probe: Probe, found: Identified, faces: datasets.Faces) -
         show.faces([(probe.shown, "The photo"), *([] if found.face is None else [(found.face, "Its face")])], SIDE)
     if found.face is not None:
         images = resize(faces.dataset.images, found.face.shape, np.array([match.image for match in found.best]))
-        captions = (f"{place}. {match.person}\n{match.score:.2f}" for place, match in enumerate(found.best, 1))
+        captions = (f"{place}. {match.person}\n{match.score:.3f}" for place, match in enumerate(found.best, 1))
         with right:
-            show.quiet(f"Best matches. A name needs more than {found.threshold:.2f}.")
+            show.quiet(f"Best matches. A name needs more than {found.threshold:.3f}.")
             show.faces(zip(images, captions, strict=True), SIDE)

@@ -74,8 +74,10 @@ class OnnxEmbedding(FeatureStep):
                 network.setInput(self._input(image))
                 vectors.append(np.array(network.forward(first), np.float32).ravel())
         except opencv().error as error:
-            shape, cause = self._input(images[0]).shape, " ".join(str(error).rpartition("error:")[2].split())
-            raise UndefinedError(f"The ONNX model cannot run on an input of shape {shape}: {cause:.200}") from None
+            raise UndefinedError(
+                f"The ONNX model cannot run on an input of shape {self._input(images[0]).shape}. Give the step the "
+                "model's own height, width and channels. If it has them, the file is not one that OpenCV can run."
+            ) from error
         if not 0 < len(vectors[0]) <= MOST_FEATURES or not np.isfinite(vectors).all():
             raise UndefinedError(f"The ONNX model must give from 1 to {MOST_FEATURES:,} finite numbers for an image.")
         return np.array(vectors)
