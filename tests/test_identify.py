@@ -75,5 +75,5 @@ def test_the_command_crops_a_gallery_of_photos(orl, real_data, facecr, tmp_path)
     for name, index in (("known", 26), ("stranger", 300)):
         scene(orl.images[index], np.random.default_rng(1))[0].resize((2400, 1800)).save(tmp_path / f"{name}.jpg")
     assert load_dataset(tmp_path / "photos", align="auto").alignment
-    printed = "known.jpg: s3\nstranger.jpg: no one in this set\n"
-    assert facecr("identify", "photos", "known.jpg", "stranger.jpg") == (0, printed)
+    code, printed = facecr("identify", "photos", "known.jpg", "stranger.jpg")
+    assert (code, printed.strip()) == (0, "known.jpg: s3\nstranger.jpg: no one in this set")
