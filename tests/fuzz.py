@@ -1,16 +1,17 @@
 """python -m tests.fuzz ROUNDS [SEED]: swollen and mangled results through the readers, under caps on memory and time.
 
-Each must be refused with a message, or be shown. It needs Linux or macOS.
+Each must be refused with a message, or be shown. It needs Linux.
 """
 
 import json
 import random
-import resource
 import signal
 import sys
 from copy import deepcopy
 from pathlib import Path
 
+from benchmarks.common import megabytes
+from facecr_app.account import close_holes
 from facecr_app.charts.results import charts_of
 from facecr_app.exports import EXPORTS
 from facecr_core.errors import LinkError
@@ -19,7 +20,7 @@ from facecr_core.reporting import wording
 from facecr_core.reporting.sharing import read_link, result_from_json, result_to_json
 
 MOST_BYTES = 10 * 2**20  # that the app takes
-MOST_MEGABYTES = 200  # beyond the start
+MOST_MEGABYTES = 150  # for one input
 MOST_SECONDS = 10  # of the processor, for one input
 JUNK = [{}, [], [[]], "", "ab", 0, -1, 1.5, 10**30, None, True, {"method": 0, "point": 0}, {"name": "nn"}, "nn"]
 
@@ -65,8 +66,12 @@ def show(data):
         wording.headline(result)
 
 
-def megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+def megabytes_to_show(data):
+    close_holes()
+    Path("/proc/self/clear_refs").write_text("5")  # the peak starts afresh
+    before = megabytes("self", "VmRSS")
+    show(data)
+    return megabytes("self") - before
 
 
 def main(rounds, seed=0):
@@ -76,14 +81,14 @@ def main(rounds, seed=0):
     seeds += [json.loads(result_to_json(read_link(file.read_text()))) for file in sorted(stored.glob("*/*.link"))]
     seeds = [fields | {"cells": fields["cells"][:1]} if "cells" in fields else fields for fields in seeds]
     show(json.dumps(seeds[0]).encode())
-    start = megabytes()
+    most = 0
     for number in range(rounds):
         data, key = mangled(rng.choice(seeds), rng)
         print(f"\r{number}: {key!s:30}", end="", flush=True)
         signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)  # which ends the process
-        show(data)
-        assert megabytes() - start < MOST_MEGABYTES, megabytes() - start
-    print(f"\n{rounds} inputs, at most {megabytes() - start:.0f} MB")
+        most = max(most, megabytes_to_show(data))
+        assert most < MOST_MEGABYTES, most
+    print(f"\n{rounds} inputs, at most {most} MB")
 
 
 if __name__ == "__main__":

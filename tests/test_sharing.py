@@ -111,7 +111,7 @@ def test_a_link_cannot_name_a_path_an_import_or_endless_work(result, change):
         read_link(packed({**fields, "spec": fields["spec"] | change}))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the caps need Linux or macOS")
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
 def test_swollen_results_stay_under_caps_on_memory_and_time():
     subprocess.run([sys.executable, "-m", "tests.fuzz", "40"], cwd=Path(__file__).parents[1], check=True)
 
