@@ -24,6 +24,9 @@ STOPPED = "stopped"  # the runs that wait for Continue
 MOST_STOPPED = 50
 PREVIEW_SECONDS = 0.8  # at least, between previews
 PREVIEW_SHARE = 0.04  # of a run's time, the most that previews may take
+# The browser that draws these may share the cores with the run.
+PREVIEW_PAUSE = 0.5  # of the time so far
+WORDS_SECONDS = 0.5
 
 
 def run(experiment: Experiment, name: str = "run", preview: bool = True, seconds: float | None = None) -> Result:
@@ -127,7 +130,7 @@ class _Watch:
 
     def __init__(self, status: DeltaGenerator, name: str, preview: bool, stop: partial) -> None:
         self._status, self._name, self._preview, self._stop = status, name, preview, stop
-        self._worked = monotonic()
+        self._start = self._worked = self._words_due = monotonic()
         self._due = self._worked + PATIENCE
         self._drawn, self._open, self._said = 0, False, ""
 
@@ -150,8 +153,8 @@ class _Watch:
         title = next((f" {spec.titles[task.method]}" for task in going.current[:1]), "")
         is_queued = monotonic() - self._worked > PATIENCE
         words = BUSY if is_queued else f"Running{title}: step {min(len(cells) + 1, total)} of {total}"
-        if words != self._said:
-            self._said = words
+        if words != self._said and monotonic() >= self._words_due:
+            self._said, self._words_due = words, monotonic() + WORDS_SECONDS
             self._bar.progress(len(cells) / total)
             with self._words:
                 (show.notice if is_queued else show.quiet)(words)
@@ -166,5 +169,5 @@ class _Watch:
             title = f"{first.title}, so far" + (f" ({counted(repeats, 'repeat')})" if repeats else "")
             with self._chart:
                 show.chart(first._replace(title=title, stamp=""), f"{self._name}-{usable}")
-        pause = (monotonic() - start) / PREVIEW_SHARE if repeats else 0
+        pause = max((monotonic() - start) / PREVIEW_SHARE, PREVIEW_PAUSE * (start - self._start)) if repeats else 0
         self._drawn, self._due = usable, monotonic() + max(PREVIEW_SECONDS, pause)
