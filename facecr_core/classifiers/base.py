@@ -40,9 +40,10 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
 
     def _group_by_class(self, y: ArrayLike) -> np.ndarray:
         """Learn the classes; return the order that puts class k's samples at `bounds_[k]:bounds_[k + 1]`."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The number of unique classes")  # one image a person is no regression
-            check_classification_targets(y)
+        if np.asarray(y).dtype.kind not in "iu":  # whole numbers, as in every run, need no check
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The number of unique classes")  # one image each is no regression
+                check_classification_targets(y)
         self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         if len(self.classes_) < 2:
             raise FaceCRError(f"The training set has one class only ('{self.classes_[0]}'). At least two are needed.")

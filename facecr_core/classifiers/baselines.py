@@ -12,6 +12,7 @@ from facecr_core.classifiers.base import VectorClassifier
 from facecr_core.errors import UndefinedError, require_positive
 from facecr_core.steps.base import RATE, Cost, Load
 from facecr_core.steps.parameters import parameter
+from facecr_core.steps.projections import FITTED_DIMS
 from facecr_core.stopping import checkpoint
 
 KERNEL_SAMPLES = 4000  # up to here, one Gram matrix shared by all the binary SVMs is the faster way
@@ -26,6 +27,10 @@ class NearestNeighbour(VectorClassifier):
 
     def _wants_unit_length(self) -> bool:
         return self.unit
+
+    def _precision(self, width: int) -> type:
+        """It solves nothing, so at unit length float32 is ample, and twice as quick."""
+        return np.float32 if self.unit and width > FITTED_DIMS else super()._precision(width)
 
     def _fit(self) -> None:
         self.squares_ = np.einsum("ij,ij->i", self.atoms_, self.atoms_)

@@ -21,6 +21,7 @@ from facecr_core.steps.gradients import EDGES, GRID, ORIENTATIONS, coarsen, mirr
 from facecr_core.steps.parameters import parameter
 from facecr_core.steps.patches import normalised
 from facecr_core.stopping import checkpoint
+from facecr_core.threads import blas_for
 
 FUSION_POWER = 5  # high, so that a view which singles out a class is not drowned by the other's guesses
 CLASS_SIZE_POWER = 0.75  # evidence grows with a class's number of images, but less than in proportion
@@ -178,12 +179,14 @@ def _ridge_factor(atoms: np.ndarray, lam: float) -> np.ndarray:
     gram = atoms @ atoms.T if len(atoms) <= 1.25 * atoms.shape[1] else atoms.T @ atoms
     # A λ below the rounding error of G would leave the sum singular wherever two images are alike.
     gram.flat[:: len(gram) + 1] += max(lam, 1e-6 * len(atoms))
-    return cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    with blas_for():
+        return cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
 
 
 def _solved(factor: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """rows (LLᵀ)⁻¹."""
-    return strsm(1, factor, strsm(1, factor, rows, side=1, lower=1, trans_a=1), side=1, lower=1, overwrite_b=1)
+    """rows (LLᵀ)⁻¹. It is small work, and SciPy's threads would wait in the way of NumPy's."""
+    with blas_for():
+        return strsm(1, factor, strsm(1, factor, rows, side=1, lower=1, trans_a=1), side=1, lower=1, overwrite_b=1)
 
 
 def _shares(atoms: np.ndarray, factor: np.ndarray, probes: np.ndarray) -> np.ndarray:

@@ -190,7 +190,7 @@ class Experiment:
 
     def images(self, trial: Trial, store: Store, own_size: Size | None = None) -> tuple[Images, Images]:
         """Training and test images: resized to the protocol's size, damaged, then resized to a method's own."""
-        used = np.union1d(*trial.part)
+        used = np.sort(np.concatenate(trial.part))
 
         def stored(key: tuple, shape: tuple[int, ...], compute: Callable[[], np.ndarray]) -> Images:
             return Images(key, shape, lambda: store.get(key, compute))
