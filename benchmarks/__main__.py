@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 
 USUAL = ["study", "repeats", "peers", "commands", "features", "curves", "photos"]
-SECTIONS = [*USUAL, "app", "memory", "scale"]  # each of these three takes about as long as all the others
+SECTIONS = [*USUAL, "app", "memory", "scale"]  # these three are slow
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):
