@@ -17,6 +17,7 @@ from facecr_core.fitting.store import Store
 
 KEPT = 100 * MB  # for small work, such as any screen's default on ORL, whatever else is held or running
 STORE_SHARE, MOST_STORE, LEAST_STORE = 0.4, 2000 * MB, 10 * MB
+SLACK = 25 * MB  # for the pages that are drawn while work goes on
 PATIENCE = 0.5  # seconds that small work waits before large work is asked to give way
 IDLE = 290 * MB  # the interpreter and its usual libraries
 
@@ -118,7 +119,7 @@ class Account:
 
     def settle(self) -> None:
         """Before a piece of work starts: if the process as it really is leaves too little room, the store gives way."""
-        if resident() + self.reserved <= IDLE + self.total:
+        if resident() + self.reserved + SLACK <= IDLE + self.total:
             self._growth = min(self._growth, self._unexplained())
             return
         close_holes()
@@ -128,7 +129,7 @@ class Account:
         close_holes()
 
     def _unexplained(self) -> int:
-        return max(resident() - IDLE - self.held - self.store.used, 0)
+        return max(resident() + SLACK - IDLE - self.held - self.store.used, 0)
 
     def _grant(self, asked: Reservation, size: float, or_less: bool) -> bool:
         with self._changed:

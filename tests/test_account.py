@@ -70,10 +70,10 @@ def test_the_store_makes_up_for_a_program_that_has_grown(account, monkeypatch):
     for key in range(4):
         account.store.get(key, lambda: np.empty(25 * MB, np.uint8))
     for growth, kept in [(0, 4), (100 * MB, 2)]:
-        monkeypatch.setattr(books, "resident", lambda growth=growth: IDLE + growth + account.store.used)
+        monkeypatch.setattr(books, "resident", lambda growth=growth: IDLE - books.SLACK + growth + account.store.used)
         with account.reserve(150 * MB, never):
             assert len(account.store) == kept
-    monkeypatch.setattr(books, "resident", lambda: IDLE)
+    monkeypatch.setattr(books, "resident", lambda: IDLE - books.SLACK)
     account.give_back(account.take(MB, never))
     with account.reserve(150 * MB, never):
         assert account.store.can_keep(100 * MB)

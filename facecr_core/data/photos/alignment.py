@@ -29,7 +29,8 @@ class Alignment:
     options: ReadingOptions = field(default_factory=ReadingOptions)  # how the crops were then turned and cut
 
     def take(self, order: np.ndarray, options: ReadingOptions) -> Self:
-        rows = {name: getattr(self, name)[order] for name in ("originals", "eyes", "faces", "sizes")}
+        part = slice(None) if np.array_equal(order, np.arange(len(self.eyes))) else order  # a view spares a copy
+        rows = {name: getattr(self, name)[part] for name in ("originals", "eyes", "faces", "sizes")}
         return replace(self, **rows, options=options)
 
     @property

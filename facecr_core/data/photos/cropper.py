@@ -36,6 +36,22 @@ class Crop(NamedTuple):
     size: Size
 
 
+class Crops:
+    """A set's crops as they arrive. Stacking them afterwards would take their memory twice."""
+
+    def __init__(self, most: int) -> None:
+        self._pixels, self._originals = (np.empty((most, *size), np.uint8) for size in (CROP.size, ORIGINAL))
+        self._facts: list[tuple] = []
+
+    def add(self, crop: Crop) -> None:
+        self._pixels[len(self._facts)], self._originals[len(self._facts)] = crop.pixels, crop.original
+        self._facts.append((crop.eyes, crop.faces, crop.size))
+
+    def gathered(self, tables: Sequence[str]) -> tuple[np.ndarray, Alignment]:
+        eyes, faces, sizes = map(np.array, zip(*self._facts, strict=True))
+        return self._pixels[: len(eyes)], Alignment(self._originals[: len(eyes)], eyes, faces, sizes, tuple(tables))
+
+
 class Cropper:
     """Raises `MissingError` if it needs the detector, and that cannot be had."""
 
@@ -63,10 +79,6 @@ class Cropper:
         face = CROP.cut(photo, place_of(eyes, size))
         original = photo.resize(ORIGINAL[::-1], Image.Resampling.BILINEAR, reducing_gap=1)
         return Crop(np.asarray(face.convert("L")), np.asarray(original.convert("L")), eyes, count, size)
-
-    def gathered(self, crops: Sequence[Crop]) -> tuple[np.ndarray, Alignment]:
-        pixels, originals, eyes, faces, sizes = map(np.array, zip(*crops, strict=True))
-        return pixels, Alignment(originals, eyes, faces, sizes, tuple(self.positions.tables))
 
     def _find(self, photo: Image.Image, index: int) -> Found:
         if self._detector:

@@ -14,7 +14,7 @@ from facecr_core.data.greys import Range, range_of_files
 from facecr_core.data.labels.choice import Clues
 from facecr_core.data.labels.words import ARRANGEMENT
 from facecr_core.data.limits import LIMITS, LimitError, Limits
-from facecr_core.data.photos.cropper import KEPT_PIXELS, SMALLEST_PHOTO, Crop, Cropper, Wish, side_by_side
+from facecr_core.data.photos.cropper import KEPT_PIXELS, SMALLEST_PHOTO, Crop, Cropper, Crops, Wish, side_by_side
 from facecr_core.data.photos.positions import read_positions
 from facecr_core.data.report import NOT_CROPPED, Issue, Report
 from facecr_core.data.samples import Photos, Pictures, Samples
@@ -89,7 +89,8 @@ def read_image_files(
     if cropper:
         jobs = (partial(read, index, fetched(entry)) for index, (entry, _) in enumerate(measured))
         jobs = (future.result for future in side_by_side(jobs, [header.size for _, header in measured]))
-    images, crops, paths = np.empty((len(measured) if keeps_whole else 0, *size), np.uint8), [], list[str]()
+    images, paths = np.empty((len(measured) if keeps_whole else 0, *size), np.uint8), list[str]()
+    crops = Crops(len(measured) if cropper else 0)
     for done, ((entry, _), job) in enumerate(zip(measured, jobs, strict=True), 1):
         try:
             whole, crop = job()
@@ -97,7 +98,8 @@ def read_image_files(
             report.issues.append(_left_out(entry, error))
         else:
             images[len(paths) : len(paths) + 1] = 0 if whole is None else whole
-            crops += [crop] if crop else []
+            if crop:
+                crops.add(crop)
             paths.append(entry.name.removeprefix(root))
         checkpoint()
         if progress and (done % (len(measured) // _PROGRESS_STEPS + 1) == 0 or done == len(measured)):
@@ -113,7 +115,7 @@ def read_image_files(
     samples: Samples = Pictures(images[: len(paths)], notes)
     if not cropper:
         return Source(name, samples, _unique(paths, images), clues, tables, report, limits)
-    faces, alignment = cropper.gathered(crops)
+    faces, alignment = crops.gathered(cropper.positions.tables)
     files = _unique(paths, images if keeps_whole else alignment.originals)
     samples = Photos(samples if keeps_whole else None, Pictures(faces), alignment, cropper.positions.bare)
     return Source(name, samples, files, clues, tables, report, limits)
