@@ -2,10 +2,11 @@
 
 from typing import Self
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+
+from facecr_core.runtime import opencv
 
 
 class LBPH(ClassifierMixin, BaseEstimator):
@@ -15,7 +16,7 @@ class LBPH(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self.recognizer_ = cv2.face.LBPHFaceRecognizer.create()
+        self.recognizer_ = opencv().face.LBPHFaceRecognizer.create()
         self.recognizer_.train(list(np.asarray(X, np.uint8)), codes.astype(np.int32))
         return self
 
