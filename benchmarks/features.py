@@ -32,7 +32,7 @@ def timings(dataset: str, folder: Path) -> dict[str, float]:
         "Every export but the zip": lambda: [each.render(result) for kind, each in EXPORTS.items() if kind != ".zip"],
         "The zip for a paper": lambda: EXPORTS[".zip"].render(result),
         "Per-image predictions": lambda: predictions_csv(result, experiment),
-        "The split as a zip": lambda: split_archive(experiment, Store(2**28), io.BytesIO()),
+        "The split as a zip": lambda: split_archive(experiment, io.BytesIO(), Store(2**28)),
         "`facecr --help`": command("--help"),
         "`facecr inspect`": command("inspect", dataset),
         "`facecr run`": command("run", path, "--out", out),

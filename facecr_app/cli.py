@@ -211,7 +211,7 @@ def split(
         raise FaceCRError(f"Choose one dataset with --name: {choices}.")
     # The predictions that the spec names are what the user is about to make.
     with atomic_file(out) as file:
-        HANDOUTS[out.suffix.lower()](local.bind(chosen[0]), Store(runner.STORE_BYTES), file)
+        HANDOUTS[out.suffix.lower()](local.bind(chosen[0]), file, Store(runner.STORE_BYTES))
 
 
 @cli.command()

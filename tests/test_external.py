@@ -24,7 +24,7 @@ SPEC = {
 
 
 def handout(experiment, suffix):
-    HANDOUTS[suffix](experiment, Store(0), file := io.BytesIO())
+    HANDOUTS[suffix](experiment, file := io.BytesIO(), Store(0))
     file.seek(0)
     return file
 

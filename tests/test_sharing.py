@@ -116,9 +116,9 @@ def test_swollen_results_stay_under_caps_on_memory_and_time():
     subprocess.run([sys.executable, "-m", "tests.fuzz", "40"], cwd=Path(__file__).parents[1], check=True)
 
 
-@pytest.mark.parametrize("row", [{}, [], {"method": 0, "point": 0}])
-def test_a_flood_of_rows_is_refused_before_it_is_validated(result, row, monkeypatch):
-    fields = json.loads(result_to_json(result, cells=False)) | {"rows": [row] * 700_000}
+@pytest.mark.parametrize(("row", "count"), [({}, 330_000), ([], 700_000), ({"method": 0, "point": 0}, 330_000)])
+def test_a_flood_of_rows_is_refused_before_it_is_validated(result, row, count, monkeypatch):
+    fields = json.loads(result_to_json(result, cells=False)) | {"rows": [row] * count}
     monkeypatch.setattr("facecr_core.reporting.sharing.validated", lambda *_: pytest.fail("validated"))
     with pytest.raises(LinkError):
         result_from_json(json.dumps(fields).encode(), to_show=True)

@@ -1,7 +1,6 @@
 """A visitor's own method: hand out the split, and take predictions back."""
 
 from functools import partial
-from typing import IO
 
 import streamlit as st
 
@@ -14,7 +13,6 @@ from facecr_core.evaluation.cost import MB
 from facecr_core.evaluation.experiment import Experiment
 from facecr_core.evaluation.handout import HANDOUTS, handout_bytes
 from facecr_core.evaluation.predictions import read_predictions
-from facecr_core.fitting.store import Store
 from facecr_core.formats.methods import MethodSpec
 from facecr_core.formats.model import PRIVATE, validated
 from facecr_core.formats.result import Result
@@ -46,16 +44,12 @@ def _downloads(experiment: Experiment) -> None:
         )
         return
     with st.container(horizontal=True):
-        for suffix in HANDOUTS:
+        for suffix, write in HANDOUTS.items():
             if suffix == ".zip" and experiment.dataset.vectors is not None:
                 continue
             label = "Download the split" if suffix == ".zip" else f"As one {suffix}"
-            job = download_job(partial(_write, suffix, host.store), experiment, needs)
+            job = download_job(partial(write, store=host.store), experiment, needs)
             st.download_button(label, job, f"facecr-split{suffix}", on_click="ignore", icon=":material/download:")
-
-
-def _write(suffix: str, store: Store, experiment: Experiment, file: IO[bytes]) -> None:
-    HANDOUTS[suffix](experiment, store, file)
 
 
 def _upload(experiment: Experiment) -> None:

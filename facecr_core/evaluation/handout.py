@@ -38,7 +38,7 @@ def handout_bytes(experiment: Experiment) -> tuple[float, float]:
     return names + each * sum(pixels), 3 * names + 5 * each * max(pixels)
 
 
-def split_archive(experiment: Experiment, store: Store, archive: IO[bytes]) -> None:
+def split_archive(experiment: Experiment, archive: IO[bytes], store: Store) -> None:
     """A zip of pictures, with a predictions file to fill in."""
     experiment.dataset.require_images("A zip of pictures, unlike a .npz or .mat file,")
     template, written = [], set()
@@ -66,14 +66,14 @@ def split_archive(experiment: Experiment, store: Store, archive: IO[bytes]) -> N
         folder.writestr("predictions.csv", to_csv(["image", "prediction"], template))
 
 
-def split_npz(experiment: Experiment, store: Store, file: IO[bytes]) -> None:
+def split_npz(experiment: Experiment, file: IO[bytes], store: Store) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for name, values in _arrays(experiment, store):
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, values, allow_pickle=False)
 
 
-def split_mat(experiment: Experiment, store: Store, file: IO[bytes]) -> None:
+def split_mat(experiment: Experiment, file: IO[bytes], store: Store) -> None:
     from scipy.io import savemat
 
     for name, values in _arrays(experiment, store):
@@ -82,11 +82,7 @@ def split_mat(experiment: Experiment, store: Store, file: IO[bytes]) -> None:
         savemat(file, {name: values.astype(object) if is_text else values}, oned_as="column")
 
 
-HANDOUTS: dict[str, Callable[[Experiment, Store, IO[bytes]], None]] = {
-    ".zip": split_archive,
-    ".npz": split_npz,
-    ".mat": split_mat,
-}
+HANDOUTS: dict[str, Callable[..., None]] = {".zip": split_archive, ".npz": split_npz, ".mat": split_mat}
 
 
 def _arrays(experiment: Experiment, store: Store) -> Iterator[tuple[str, np.ndarray]]:

@@ -1,12 +1,14 @@
 """Naming a new face after a whole set, or saying that it is no one in it."""
 
 from collections.abc import Hashable
+from math import prod
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from facecr_core.classifiers.elastic import ElasticKCRC
 from facecr_core.data import Dataset
+from facecr_core.data.photos.geometry import CROP
 from facecr_core.data.photos.probe import Framed, Probe
 from facecr_core.draws import Purpose, shuffled
 from facecr_core.errors import DatasetError
@@ -16,7 +18,7 @@ from facecr_core.fitting.store import Store
 from facecr_core.images import is_blank, resize, shrink_to
 from facecr_core.steps.base import Cost, Load, unit_length
 
-MOST_PIXELS = 112 * 92
+MOST_PIXELS = prod(CROP.size)
 MOST_PAIRS = 600_000  # of an image and a landmark, which decide how long a fit takes
 STRANGERS_ACCEPTED = 0.02
 FOLDS = 5
