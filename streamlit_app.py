@@ -14,7 +14,7 @@ with screen("Compare", "Face recognition methods on the same splits, and whether
             names = methods.choose()
             first, second, third, fourth = st.columns([3, 3, 2, 6])
             with first:
-                dims = controls.dimensions(faces.dataset)
+                dims = controls.dimensions()
             with second:
                 split = controls.split(faces.dataset)
             with third:

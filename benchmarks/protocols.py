@@ -61,19 +61,19 @@ def faces_named(name: str) -> Dataset:
         return jittered(faces_named("orl"), JITTERS[name])
     if name == "orl":
         return load_dataset("orl")
-    if name == "lfw":
-        return cropped_lfw()
+    if name in ("lfw", "lfw_all"):
+        return cropped_lfw(LFW_PHOTOS if name == "lfw" else None)
     return real_faces(f"mat/{name}_32x32.mat" if name in THUMBNAILS else PATHS[name])
 
 
-def lfw_files() -> list[Path]:
+def lfw_files(most: int | None = LFW_PHOTOS) -> list[Path]:
     people = sorted(folder for folder in data_path("photos/LFW").iterdir() if folder.is_dir())
-    return [file for folder in people for file in sorted(folder.glob("*.jpg"))[:LFW_PHOTOS]]
+    return [file for folder in people for file in sorted(folder.glob("*.jpg"))[:most]]
 
 
-def cropped_lfw() -> Dataset:
+def cropped_lfw(most: int | None = LFW_PHOTOS) -> Dataset:
     """Read directly, because `load_dataset` would shrink so many photos before they are cropped."""
-    files = lfw_files()
+    files = lfw_files(most)
     images = np.stack([np.asarray(Image.open(file).convert("L"))[LFW_CROP] for file in files])
     labels, names = np.array([[file.parent.name, f"{file.parent.name}/{file.name}"] for file in files]).T
     return Dataset("LFW", images, labels, names, np.arange(len(files)))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from facecr_core import __version__
-from facecr_core.errors import FaceCRError
+from facecr_core.errors import FaceCRError, WriteError
 from facecr_core.evaluation.workers import started
 from facecr_core.importing import uncollected
 
@@ -166,26 +166,26 @@ def run(
 def _run(spec: Path, dataset: str | None, out: Path | None, helpers: "Helpers") -> None:
     with uncollected():
         from facecr_app import terminal
+        from facecr_app.out_file import RESUMES, OutFile
         from facecr_core.evaluation import local
-        from facecr_core.evaluation.journal import Journal, discard_journals
         from facecr_core.evaluation.revisions import changes_since
         from facecr_core.evaluation.study_spec import StudySpec, specs_of
-        from facecr_core.files import write_atomically
         from facecr_core.formats.study import Study
-        from facecr_core.reporting.sharing import result_to_json
 
-    loaded = _load(spec, dataset)
+    loaded, file = _load(spec, dataset), OutFile(out) if out else None
     for sentence in dict.fromkeys(change.sentence for each in specs_of(loaded) for change in changes_since(each)):
         terminal.say(f"Since this spec was written: {sentence}", "yellow")
     with terminal.reading_bar() as progress:
         experiments = local.prepare_all(specs_of(loaded), progress=progress)
-    journals = [Journal(experiment, out) for experiment in experiments] if out else []
-    with terminal.progress_bar(spec.name) as progress:
-        results = local.execute_all(experiments, helpers, progress, journals)
-    stored = Study(title=loaded.title, results=results) if isinstance(loaded, StudySpec) else results[0]
-    if out:
-        write_atomically(out, result_to_json(stored).encode())
-        discard_journals(out)
+    journals = file.journals(experiments, f"{spec.resolve()} {dataset}") if file else []
+    try:
+        with terminal.progress_bar(spec.name) as progress:
+            results = local.execute_all(experiments, helpers, progress, journals)
+        stored = Study(title=loaded.title, results=results) if isinstance(loaded, StudySpec) else results[0]
+        if file:
+            file.write(stored)
+    except WriteError as error:
+        raise WriteError(f"{error} {RESUMES}") from error
     terminal.show_stored(stored)
 
 
@@ -365,6 +365,12 @@ def _spelt_out(error: Any) -> tuple[str, int]:
     return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
+def _worded(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"'{error.filename}': {error.strerror}." if error.filename else f"{error.strerror}."
+    return NO_MEMORY if isinstance(error, MemoryError) else str(error)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has a code page without σ or ×
         codecs.register_error("spelt-out", _spelt_out)
@@ -375,7 +381,7 @@ def main() -> None:
     except (FaceCRError, OSError, MemoryError) as error:
         from facecr_app import terminal
 
-        terminal.complain(NO_MEMORY if isinstance(error, MemoryError) else str(error))
+        terminal.complain(_worded(error))
         sys.exit(2)
 
 

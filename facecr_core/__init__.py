@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 # Loaded on first use: scikit-learn alone takes a second to import, which reading a dataset should not cost.
 _PUBLIC = {

@@ -34,6 +34,10 @@ class SplitsNeededError(FaceCRError):
     """A result ran on published splits that are not at hand."""
 
 
+class WriteError(FaceCRError):
+    """A file cannot be written."""
+
+
 class LinkError(FaceCRError):
     """A link or result file cannot be opened."""
 

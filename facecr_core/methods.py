@@ -91,8 +91,14 @@ def declared(entries: list[Entry]) -> dict[str, Parameter]:
 
 def build(entries: list[Entry]) -> list[Step]:
     """The steps that run, unfitted. No parameter may be "cv"."""
+    return list(build_named(entries).values())
+
+
+def build_named(entries: list[Entry]) -> dict[str, Step]:
+    """The steps of `build`, by the first part of their addresses."""
     steps = [STEPS[entry["step"]](**settings_of(_checked(entry))) for entry in entries]
-    return [step for step in steps if not (step.projects and steps[-1].skips_projections())]
+    named = zip(step_names(entries), steps, strict=True)
+    return {name: step for name, step in named if not (step.projects and steps[-1].skips_projections())}
 
 
 def ablations(entries: list[Entry]) -> dict[str, list[Entry]]:

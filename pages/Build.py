@@ -17,7 +17,7 @@ with screen("Build a method", "Put steps together, see what each does to a face,
     with st.container(border=True):
         first, second, third = st.columns([2, 2, 1])
         with first:
-            dims = controls.dimensions(faces.dataset)
+            dims = controls.dimensions()
         with second:
             split = controls.split(faces.dataset)
         with third:

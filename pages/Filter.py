@@ -18,7 +18,7 @@ with screen(
     with st.container(border=True):
         first, second = st.columns(2)
         with first:
-            dims = controls.dimensions(faces.dataset)
+            dims = controls.dimensions()
         with second:
             split = controls.split(faces.dataset) | {"within_training": True}
         fields = controls.advanced(faces.dataset, split)

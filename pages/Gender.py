@@ -20,7 +20,7 @@ with screen("Gender", "Predict gender, or any attribute with two values, for peo
             first, second, third, fourth = st.columns([2, 2, 2, 1])
             target = first.selectbox("Attribute", suited, key=f"target-{'-'.join(suited)}", **controls.KEEP)
             with second:
-                dims = controls.dimensions(dataset)
+                dims = controls.dimensions()
             values = gender.two_values(dataset, target)
             fewest = min(len(np.unique(dataset.labels[dataset.attributes[target] == value])) for value in values)
             folds = third.slider("Folds", 2, 10, min(max(fewest, 2), 4), key=f"folds-{fewest}", **controls.KEEP)

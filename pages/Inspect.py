@@ -18,7 +18,7 @@ with screen("Inspect", "Follow one face through a method, and see why it got its
             damage = controls.damage()
         left, right = st.columns(2)
         with left:
-            dims = controls.dimensions(faces.dataset)
+            dims = controls.dimensions()
         with right:
             split = controls.split(faces.dataset)
         fields = controls.advanced(faces.dataset, split, [name], dims, twins=False) | {"corruption": damage}

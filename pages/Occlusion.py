@@ -20,7 +20,7 @@ with screen("Occlusion", "How methods hold up when test faces are partly hidden.
                 "Damage", kinds, 1, kinds.__getitem__, key=f"occlusion-{len(kinds)}", **controls.KEEP
             )
             with second:
-                dims = controls.dimensions(dataset)
+                dims = controls.dimensions()
             if kind in worn:
                 split = {"kind": "metadata", "train": {"disguise": "none"}, "test": {"disguise": kind}}
                 fields = controls.advanced(dataset, split, names, dims)

@@ -20,11 +20,11 @@ with screen("Recognition", "How accuracy depends on settings and training images
             keys = methods.choose(("kcrc",), "varied-methods") if view == BY_PARAMETER else methods.choose()
             first, second, third = st.columns([2, 2, 1])
             with first:
-                dims = None if view == BY_DIMS else controls.dimensions(dataset)
-            with second if dims else first:
+                dims = None if view == BY_DIMS else controls.dimensions()
+            with first if view == BY_DIMS else second:
                 sizes = recognition.training_sweep(faces) if view == BY_TRAINING else {}
                 split = {} if sizes else controls.split(dataset)
-            with third if dims else second:
+            with second if view == BY_DIMS else third:
                 repeats = controls.repeats(dataset, 3)
             own_controls = st.container()
             fields = controls.advanced(dataset, split, keys, dims) | {"repeats": repeats}

@@ -228,7 +228,7 @@ def ending_on_faults(below_the_steps: DeltaGenerator) -> Iterator[None]:
         st.stop()
 
 
-def checked(dims: int) -> list[Entry]:
+def checked(dims: int | None) -> list[Entry]:
     """The draft for a spec."""
     entries = methods.with_dims(list(draft().values()), dims)
     resolve(entries)

@@ -29,7 +29,7 @@ def choose_face(experiment: Experiment, column: DeltaGenerator) -> tuple[np.ndar
     return experiment.test_image(trial, at), str(dataset.labels[trial.part.test[at]])
 
 
-def explanation(experiment: Experiment, face: np.ndarray, truth: str, dims: int) -> None:
+def explanation(experiment: Experiment, face: np.ndarray, truth: str, dims: int | None) -> None:
     method, trial, store = experiment.spec.methods[0], experiment.trials({}, 0)[0], server().store
     work = partial(on_worker, needs=needs_of(experiment))
     ((title, look),) = looks([experiment.spec]).items()

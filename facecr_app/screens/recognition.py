@@ -42,7 +42,7 @@ def dimension_sweep(dataset: Dataset, fields: Fields) -> Fields:
 def training_sweep(faces: Faces) -> Fields:
     """By default, up to the most training images on which the usual methods fit this server."""
     most = controls.most_per_person(faces.dataset)
-    usual_methods = [methods.entry(key, controls.default_dimensions(faces.dataset)) for key in methods.DEFAULTS]
+    usual_methods = [methods.entry(key) for key in methods.DEFAULTS]
 
     def is_too_large(size: int) -> bool:
         experiment = faces.experiment(methods=usual_methods, split={"train_per_person": size})
@@ -92,7 +92,11 @@ def parameter_sweep(fields: Fields) -> Fields:
 
 def open_set(fields: Fields) -> Fields:
     withheld = st.slider("People withheld", 10, 70, 30, 5, "%d%%", key="withhold", **controls.KEEP)
-    return {"split": fields["split"] | {"withhold": withheld / 100}}
+    help = "Each method's threshold is set so that at most this share of the strangers' images get a name."
+    accepted = st.select_slider(
+        "Strangers accepted", (1, 2, 5, 10, 20, 50, 100), 10, "{}%".format, key="accepted", help=help, **controls.KEEP
+    )
+    return {"split": fields["split"] | {"withhold": withheld / 100, "strangers_accepted": accepted / 100}}
 
 
 def _methods(fields: Fields) -> tuple:

@@ -48,7 +48,7 @@ def runner() -> None:
         with first:
             sizes = controls.training_sizes([2, 3, 5], "study-sizes")
         with second:
-            dims = st.select_slider("Dimensions", controls.DIMENSIONS, 150, key="study-dims", **controls.KEEP)
+            dims = controls.dimensions("study-dims")
         with third:
             repeats = controls.repeats(None, 5)
         with st.expander("Advanced settings"):

@@ -16,6 +16,8 @@ from facecr_core.formats.model import PRIVATE, validated
 from facecr_core.formats.protocol import PERSON, PICTURES
 from facecr_core.methods import METHODS
 from facecr_core.papers.presets import PRESETS, Preset, face_set_of
+from facecr_core.steps.parameters import AUTO
+from facecr_core.steps.projections import AUTO_LEAST, AUTO_MOST, AUTO_SHARE
 
 Fields = dict[str, Any]
 KEEP: Fields = {"persist_state": "session"}
@@ -44,14 +46,14 @@ def most_per_person(dataset: Dataset) -> int:
     return int(np.median(counts[counts > 1])) - 1 if counts.max() > 1 else 1
 
 
-def default_dimensions(dataset: Dataset) -> int:
-    return 80 if len(dataset) <= SMALL_SET else 150
-
-
-def dimensions(dataset: Dataset) -> int:
-    help = "How many eigenfaces or kernel components are kept. Methods that work on pixels or regions ignore it."
-    default = default_dimensions(dataset)
-    return st.select_slider("Dimensions", DIMENSIONS, default, key=f"dims-{default}", help=help, **KEEP)
+def dimensions(key: str = "dims") -> int | None:
+    """None leaves each method its default."""
+    help = (
+        f"How many eigenfaces or kernel components are kept. Auto keeps {AUTO_SHARE:.0%} of the number of training "
+        f"images, but at least {AUTO_LEAST} and at most {AUTO_MOST}. Methods that work on pixels or regions ignore it."
+    )
+    chosen = st.select_slider("Dimensions", (AUTO, *DIMENSIONS), AUTO, key=key, help=help, **KEEP)
+    return chosen if isinstance(chosen, int) else None
 
 
 def split(dataset: Dataset) -> Fields:

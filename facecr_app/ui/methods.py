@@ -136,7 +136,7 @@ def adjustable_entry(key: str, dims: int | None, attribute: bool, second: bool =
         return fields
     entries = resolve(key, attribute=attribute)
     values, slider = by_address(entries), ("slider",)
-    shown = {at: kind for at, kind in declared(entries).items() if parameter_of(at) != "dims" or (second and dims)}
+    shown = {at: kind for at, kind in declared(entries).items() if parameter_of(at) != "dims" or second}
     if not shown:
         return fields
     with st.container(horizontal=True, vertical_alignment="bottom"):

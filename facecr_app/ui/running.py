@@ -36,7 +36,7 @@ def run(experiment: Experiment, name: str = "run", preview: bool = True, seconds
     """
     store, tasks, status = server().store, experiment.tasks(), st.empty()
     cells = {task: cell for task in tasks if (cell := finished_cell(experiment, task, store))}
-    identity = hash((experiment.dataset.fingerprint, experiment.spec.model_dump_json()))
+    identity = hash((experiment.data_key, experiment.spec.model_dump_json()))
     if len(cells) == len(tasks):
         return summarise(experiment, cells.values(), _background(experiment))
     if identity in st.session_state.get(STOPPED, ()):
@@ -69,7 +69,8 @@ def so_far(experiment: Experiment, result: Result) -> tuple[Experiment, Result]:
     if result.complete or not result.cells:
         return experiment, result
     shorter, cells = _finished_part(experiment, result.cells)
-    return shorter, summarise(shorter, cells, _background(shorter))
+    planned = experiment.spec.repeats if shorter.spec.repeats < experiment.spec.repeats else None
+    return shorter, summarise(shorter, cells, _background(shorter)).model_copy(update={"planned_repeats": planned})
 
 
 def _whole_repeats(experiment: Experiment, cells: Collection[Cell]) -> int:

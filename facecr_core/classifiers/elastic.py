@@ -13,6 +13,7 @@ from facecr_core.classifiers import elastic_kernel as elastic
 from facecr_core.classifiers.cells import CHUNK_IMAGES, CellClassifier
 from facecr_core.classifiers.elastic_pictures import at_each_pixel, with_movements
 from facecr_core.errors import require_positive
+from facecr_core.formats.model import Value
 from facecr_core.images import Picture, Size
 from facecr_core.steps.base import RATE, Cost, Described, Describer, Load, Sample
 from facecr_core.steps.gradients import EDGES, EDGES_AND_LINES, mirror
@@ -69,6 +70,9 @@ class ElasticKCRC(CellClassifier):
         poses = len(elastic.shifts_within(reach)) * (2 if self.mirror else 1)
         products = poses * (2e6 + side * (6e3 if self.whiten else 2e4)) + side * load.classes
         return Cost(memory, 0.5 + load.samples * (1e-3 + products / RATE) + 2 * load.train * side**2 / RATE)
+
+    def used(self, sample: Sample, fitted: Self) -> dict[str, Value | None]:
+        return {"reach": int(fitted.reach_), "landmarks": len(fitted.landmark_classes_)}
 
     def notes(self, sample: Sample, fitted: Self) -> list[str]:
         if len(fitted.landmark_classes_) == fitted.bounds_[-1]:

@@ -9,9 +9,10 @@ from scipy.linalg import cho_factor, cho_solve
 from facecr_core.classifiers.base import CHUNK_BYTES
 from facecr_core.classifiers.coding import CodingClassifier, thin_svd
 from facecr_core.errors import FaceCRError, require_positive
+from facecr_core.formats.model import Value
 from facecr_core.steps.base import RATE, Cost, Load, Sample, unit_length
 from facecr_core.steps.parameters import dimensions, parameter, penalty
-from facecr_core.steps.projections import Eigenfaces
+from facecr_core.steps.projections import Eigenfaces, wanted_dims
 from facecr_core.stopping import checkpoint
 
 SETTLED = 0.01  # a probe is done when its weights move by less than this share of their length
@@ -46,7 +47,7 @@ class RRC(CodingClassifier):
 
     changes = ("it now weighs pixels, scales them and stops as its authors' code does",)
 
-    dims: int = dimensions()
+    dims: int | str = dimensions()
     lam: float = penalty()
     tau: float = parameter(0.8, "Share of pixels trusted: 0.8 clean, 0.6 occluded.", (0.8, 0.6), 0.05, 1)
     rounds: int = parameter(
@@ -58,10 +59,15 @@ class RRC(CodingClassifier):
     def cost(self, load: Load) -> Cost:
         memory, seconds = super().cost(load)
         if self.eigenfaces:
-            each = min(self.rounds, EIGENFACE_ROUNDS) * min(self.dims, load.train)
+            each = min(self.rounds, EIGENFACE_ROUNDS) * min(wanted_dims(self.dims, load.train), load.train)
         else:
             memory, each = memory + 4 * load.train * load.width, 200 + 5 * self.rounds
         return Cost(memory + CHUNK_BYTES, seconds + load.test * load.train * load.width * each / RATE)
+
+    def used(self, sample: Sample, fitted: Self) -> dict[str, Value | None]:
+        if not self.eigenfaces:
+            return {"dims": None}
+        return {"dims": len(fitted.axes_), "rounds": min(self.rounds, EIGENFACE_ROUNDS)}
 
     def notes(self, sample: Sample, fitted: Self) -> list[str]:
         if len(sample) > 1:

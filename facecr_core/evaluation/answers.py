@@ -1,5 +1,6 @@
 """A method's answer to one trial, whether it is built of steps or given as predictions."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,14 @@ from facecr_core.evaluation.experiment import Experiment, Trial
 from facecr_core.fitting import chain
 from facecr_core.fitting.chain import Model
 from facecr_core.fitting.store import Store
-from facecr_core.fitting.tuning import fit_method, tuned
-from facecr_core.formats.addresses import Entry, by_address, parameter_of
+from facecr_core.fitting.tuning import fit_method
+from facecr_core.formats.addresses import Entry, by_address, step_of
 from facecr_core.formats.methods import MethodSpec
-from facecr_core.formats.result import NO_DECISION
+from facecr_core.formats.model import Value
+from facecr_core.formats.result import NO_DECISION, Used
 from facecr_core.formats.spec import Point
+from facecr_core.methods import build_named
 from facecr_core.steps.base import Load
-from facecr_core.titles import parameter_title, show_value
 
 
 class Answer(NamedTuple):
@@ -26,6 +28,17 @@ class Answer(NamedTuple):
     fit_seconds: float | None = None
     predict_seconds: float | None = None
     notes: tuple[str, ...] = ()
+    used: Used = {}
+
+
+def used_values(records: Sequence[Used], asked: Mapping[str, Value]) -> Used:
+    """One record of the values used, from those of several folds or repeats. `asked` has the spec's values."""
+    found = {}
+    for address, value in asked.items():
+        values = {each for record in records for each in record.get(address, [value])}
+        if values != {value}:
+            found[address] = sorted(values, key=lambda each: (isinstance(each, str), each))
+    return found
 
 
 def fitted_model(
@@ -40,19 +53,16 @@ def fitted_model(
 def from_steps(experiment: Experiment, method: MethodSpec, point: Point, trial: Trial, store: Store) -> Answer:
     model, chosen = fitted_model(experiment, method, point, trial, store)
     test = experiment.inputs(trial, store, method)[1]
-    scores, values = chain.scores(model, test, store), by_address(chosen)
-    notes = [
-        f"cross-validation chose {parameter_title(parameter_of(address))} {show_value(values[address])} in at least "
-        "one training set"
-        for address in tuned(method.entries_at(point))
-    ]
-    if method.embeddings:
-        notes.append("its times leave out computing the embeddings")
-    first = Load(model.samples, test.shape[0], scores.value.shape[1], test.shape[1:])
-    for stage, load in zip(model.stages, chain.loads([stage.step for stage in model.stages], first), strict=False):
-        notes += stage.step.notes(load.sample, stage.fitted)
+    scores, ran = chain.scores(model, test, store), build_named(chosen)
+    notes = ["its times leave out computing the embeddings"] if method.embeddings else []
+    used = {address: [value] if step_of(address) in ran else [] for address, value in by_address(chosen).items()}
+    loads = chain.loads(list(ran.values()), Load(model.samples, test.shape[0], scores.value.shape[1], test.shape[1:]))
+    for (name, step), stage, load in zip(ran.items(), model.stages, loads, strict=False):
+        notes += step.notes(load.sample, stage.fitted)
+        for key, value in step.used(load.sample, stage.fitted).items():
+            used[f"{name}.{key}"] = [] if value is None else [value]
     predicted = model.classifier.classes_[scores.value.argmax(axis=1)]
-    return Answer(predicted, scores.value, model.seconds, scores.seconds, tuple(notes))
+    return Answer(predicted, scores.value, model.seconds, scores.seconds, tuple(notes), used)
 
 
 def from_predictions(experiment: Experiment, method: MethodSpec, point: Point, trial: Trial, store: Store) -> Answer:

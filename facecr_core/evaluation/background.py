@@ -19,7 +19,7 @@ MOST_TESTED = 2000  # of one trial, spread evenly
 
 
 def background_control(experiment: Experiment, store: Store) -> Background | None:
-    """Nearest neighbour on the first point's splits, undamaged: once on whole images and once on their borders."""
+    """Nearest neighbour on the first point's splits, before any damage: on whole images, and on their borders."""
     if experiment.dataset.vectors is not None:
         return None
     return store.get(_key(experiment), lambda: _measure(experiment))
@@ -43,7 +43,7 @@ def _trials(experiment: Experiment) -> list[Trial]:
 
 
 def _key(experiment: Experiment) -> tuple:
-    return experiment.owner, "background", *map(experiment.name_of, _trials(experiment))
+    return experiment.owner, "background", *map(experiment.key_of, _trials(experiment))
 
 
 def _measure(experiment: Experiment) -> Background:

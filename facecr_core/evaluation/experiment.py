@@ -24,6 +24,7 @@ from facecr_core.formats.addresses import settings_of
 from facecr_core.formats.methods import MethodSpec
 from facecr_core.formats.model import PRIVATE, validated
 from facecr_core.formats.protocol import PICTURES, Corruption, Given
+from facecr_core.formats.result import Usage
 from facecr_core.formats.spec import PROTOCOL_AXES, FrozenSpec, Point
 from facecr_core.images import Size, resize, shrink_to
 from facecr_core.steps.registry import STEPS
@@ -178,10 +179,28 @@ class Experiment:
     def split_digest(self) -> str:
         return digest(*(side for trial in self.all_trials for side in trial.part))
 
+    @cached_property
+    def usage(self) -> Usage:
+        spec, is_given = self.spec, isinstance(self.spec.split, Given)
+        most = {"train_per_person": max(sizes)} if (sizes := spec.sweep.get("train_per_person")) else {}
+        repeats = range(spec.repeats if is_given else 1)  # other splits use as much in every repeat
+        usages = (self.splitter.usage(spec.split_at(most), spec.seed, repeat) for repeat in repeats)
+        return min(usages, key=lambda usage: (usage.people, usage.images))
+
     def name_of(self, trial: Trial) -> str:
-        """Changes whenever a pixel or label of the trial would."""
+        """Names a trial's images for outside methods. Stored predictions hold these names, so they never change."""
         facts = self.dataset.fingerprint, self.spec.target, trial.size, digest(*trial.part), self._damage(trial)
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+    def key_of(self, trial: Trial) -> tuple:
+        """Changes with anything in the data, the split or the damage that could change an answer."""
+        return self.name_of(trial), self.data_key
+
+    @cached_property
+    def data_key(self) -> tuple:
+        """The fingerprint alone would miss how faces were cropped, some attributes, and which images are copies."""
+        dataset, splitter = self.dataset, self.splitter
+        return dataset.fingerprint, dataset.crops_digest, digest(splitter.targets, splitter.groups)
 
     def image_ids(self, trial: Trial) -> list[str]:
         """Names for the test images that give no hint of the person, and match no other split or damage."""
@@ -205,7 +224,7 @@ class Experiment:
                 (*images.key, own_size), (images.shape[0], *own_size), lambda: resize(images.load(), own_size)
             )
 
-        key = self.owner, self.dataset.fingerprint, trial.size, digest(used)
+        key = self.owner, self.dataset.fingerprint, self.dataset.crops_digest, trial.size, digest(used)
         pool = stored(key, (len(used), *self.sample(trial.size)), lambda: self._samples(used, trial.size))
         train, test = (np.searchsorted(used, side) for side in trial.part)
         if not (damage := self._damage(trial)):

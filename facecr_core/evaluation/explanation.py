@@ -66,7 +66,7 @@ def _follow(model: Model, face: np.ndarray) -> tuple[list[Pictured], np.ndarray]
     for step, fitted, _ in model.stages:
         size = None if form is Form.VECTORS else samples.shape[1:]
         taken, form = step.intake(samples, form), step.gives(form)
-        samples = taken if form is Form.SCORES else step.narrowed(fitted.transform(taken))
+        samples = taken if form is Form.SCORES else step.narrowed(fitted.transform(taken), fitted)
         steps.append(Pictured(name_of(step), fitted.pictures(taken[0], samples[0], size), fitted.gallery(size)))
     return steps, samples
 

@@ -54,6 +54,28 @@ def read_split_files(files: Sequence[tuple[str, bytes]]) -> list[SplitFile]:
 
 def parts_of(files: Sequence[SplitFile], dataset: Dataset) -> list[Part]:
     """Raises `SpecError`, naming the file, if one does not suit the dataset."""
+    parts = listed_parts(files, dataset)
+    for file, part in zip(files, parts, strict=True):
+        _require_made_for(file, part, dataset)
+    return parts
+
+
+def _require_made_for(file: SplitFile, part: Part, dataset: Dataset) -> None:
+    """Indices that were made for a smaller set divide exactly this one's first images, with no regard to its people."""
+    places = {*file.train, *(file.test or ())}
+    if len(places) >= len(dataset) or places != set(range(1, len(places) + 1)):
+        return
+    people = np.unique(dataset.labels[np.concatenate(part)])
+    trained = np.bincount(np.searchsorted(people, dataset.labels[part.train]), minlength=len(people))
+    if np.ptp(trained):
+        raise SpecError(
+            f"{file.name} was made for another dataset. It divides the images 1 to {len(places):,}, but this set has "
+            f"{len(dataset):,}, and it would give a person from {trained.min()} to {trained.max()} training images."
+        )
+
+
+def listed_parts(files: Sequence[SplitFile], dataset: Dataset) -> list[Part]:
+    """The images that the files list, whichever dataset the files were made for."""
     positions = np.arange(len(dataset)) if dataset.positions is None else dataset.positions
     by_place = {place + 1: [index] for index, place in enumerate(positions.tolist())}
     by_name = _by_ending(dataset.files.tolist())

@@ -2,17 +2,10 @@
 
 from typing import NamedTuple
 
+from facecr_core.formats.revisions import CHANGES, latest_revision
 from facecr_core.formats.spec import FrozenSpec, Revisions
 from facecr_core.steps.registry import STEPS
 from facecr_core.titles import step_title
-
-# As for a step: one sentence for each time that the figures changed. "split" covers every kind of fold.
-CHANGES: dict[str, tuple[str, ...]] = {
-    "split": (),
-    "damage": (),
-    "alignment": (),
-    "statistics": ("ties between fractional weights now count, and a few repeats are allowed more room to differ",),
-}
 
 
 class Change(NamedTuple):
@@ -22,7 +15,7 @@ class Change(NamedTuple):
 
 
 def todays_revisions(aligned: bool = False) -> Revisions:
-    return Revisions(**{name: 1 + len(said) for name, said in CHANGES.items() if aligned or name != "alignment"})
+    return Revisions(**{name: latest_revision(name) for name in CHANGES if aligned or name != "alignment"})
 
 
 def changes_since(spec: FrozenSpec) -> list[Change]:

@@ -7,13 +7,15 @@ from pydantic import BaseModel, model_validator
 
 from facecr_core.errors import SpecError
 from facecr_core.evaluation.revisions import todays_revisions
-from facecr_core.formats.addresses import CV, SHARED, dotted, parameter_of, step_names
+from facecr_core.formats.addresses import CV, SHARED, dotted, parameter_of, step_names, step_of
 from facecr_core.formats.methods import MethodSpec
 from facecr_core.formats.model import VERSION, validated
 from facecr_core.formats.protocol import PERSON, Given
 from facecr_core.formats.spec import PROTOCOL_AXES, FrozenSpec
 from facecr_core.formats.version1 import migrate_spec
 from facecr_core.methods import METHODS, declared, resolve, takes_vectors
+
+STRANGERS_ACCEPTED = 0.1
 
 
 class Spec(FrozenSpec):
@@ -34,6 +36,10 @@ class Spec(FrozenSpec):
             data.setdefault("split", {"kind": "disjoint"})
         if isinstance(split := data.get("split"), Mapping) and split.get("kind") == "given":
             data["split"] = {"every_file": "repeats" not in data, **split}
+        # Up to format version 2, an open set was scored with every stranger accepted.
+        if isinstance(split, Mapping) and split.get("withhold") and data.get("version") != 2:
+            share = split.get("strangers_accepted")
+            data["split"] = {**data["split"], "strangers_accepted": STRANGERS_ACCEPTED if share is None else share}
         if not isinstance(data.get("methods"), list | tuple) or not isinstance(data.get("sweep", {}), Mapping):
             return data
         written = [_as_table(entry) for entry in data["methods"]]
@@ -167,7 +173,7 @@ def _moved_when_stored(axis: str, entry: dict[str, Any], method: MethodSpec) -> 
     """Today's addresses of those parameters."""
     stored = validated(MethodSpec, {"name": method.name, "label": method.label, "steps": entry["steps"]})
     renamed = {
-        f"{address.rpartition('.')[0]}.{kind.formerly}": address
+        f"{step_of(address)}.{kind.formerly}": address
         for address, kind in declared(method.entries).items()
         if kind.formerly
     }

@@ -10,6 +10,7 @@ from facecr_core.draws import Purpose, bits, shuffled
 from facecr_core.errors import SpecError, unknown
 from facecr_core.fitting.folds import INNER_FOLDS, groups_by_class, make_folds
 from facecr_core.formats.protocol import PERSON, AnySplit, ByImages, ByMetadata, Filter, Folds, Given, PerPerson
+from facecr_core.formats.result import Usage
 
 
 class Part(NamedTuple):
@@ -64,6 +65,19 @@ class Splitter:
         if not isinstance(split, PerPerson):
             split = split.model_copy(update={"separate_copies": True})
         return int(self._copied(self.parts(split, seed, 0)[0]).sum())
+
+    def usage(self, split: AnySplit, seed: int, repeat: int) -> Usage:
+        """How much of the dataset a split uses, before it withholds people or keeps its test set unseen."""
+        parts = self.parts(split.model_copy(update={"withhold": 0, "within_training": False}), seed, repeat)
+        used = np.unique(np.concatenate([side for part in parts for side in part]))
+        counted = np.concatenate([part.test for part in parts]) if self.target == PERSON else used
+        return Usage(
+            people=len(np.unique(self.people[counted])),
+            of_people=int(self.people.max()) + 1,
+            images=len(used),
+            of_images=len(self.dataset),
+            folds=len(parts),
+        )
 
     def _copied(self, part: Part) -> np.ndarray:
         return np.isin(self.dataset.copies[part.test], self.dataset.copies[part.train])

@@ -1,7 +1,9 @@
-"""Intervals and paired tests in which the person, not the image, is the unit.
+"""Intervals and paired tests that allow for other people and for other splits.
 
-A person's images succeed and fail together, and random splits test the same people again and again. So counts
-are pooled by person over all repeats: more repeats average out the luck of the split, but add no people.
+A person's images succeed and fail together, and a split can be lucky for everyone at once. So the variance of a score
+is the sum of two jackknife variances: one from leaving out each person, and one from leaving out each repeat.
+`benchmarks/calibration.py` checks this, and the constants below, on real faces.
+
 Every function takes tables of shape (repeats, people). SciPy is imported late: exporting a result needs none.
 """
 
@@ -13,10 +15,10 @@ import numpy as np
 from facecr_core.formats.result import ALPHA
 
 SMALLEST_P = 1e-6
-PRIOR_CORRELATION = 0.4  # between a person's images, assumed until there are errors enough to measure it
-PRIOR_ERRORS = 6
-PRIOR_SHIFT = 0.25  # in log odds: how far a split is assumed to move all of a method's answers
-PRIOR_REPEATS = 4  # what that assumption is worth beside the repeats that were run
+# One repeat cannot show how much repeats differ, so their variance is taken to be this share of the people's.
+UNSEEN_REPEATS = 0.9
+# With a single degree of freedom, two repeats would give a far wider interval than one does.
+LEAST_FREEDOM = 4
 GRID = 2**16
 MAX_ENUMERATED = 32  # people
 REACH = 7  # a sum with random signs passes this many standard deviations with a chance under 1e-10 (Hoeffding)
@@ -24,47 +26,52 @@ REACH = 7  # a sum with random signs passes this many standard deviations with a
 Interval = tuple[float, float, float]  # estimate, low, high
 
 
-def _variances(values: np.ndarray, counts: np.ndarray, methods: int) -> tuple[float, float]:
-    """Variance of Σvalues / Σcounts from the choice of people, and further from what a repeat's people share.
+def _jackknife(values: np.ndarray, counts: np.ndarray) -> float:
+    """The variance of Σvalues / Σcounts, from how far it moves when each entry is left out in turn."""
+    used = (counts > 0) | (values != 0)
+    if np.count_nonzero(counts) < 2:
+        return 0.0
+    without = (values.sum() - values[used]) / (counts.sum() - counts[used])
+    return float(((without - values.sum() / counts.sum()) ** 2).sum() * (used.sum() - 1) / used.sum())
 
-    `methods` is 1 for an accuracy and 2 for a difference.
+
+def _variance(values: np.ndarray, counts: np.ndarray, varies: bool) -> tuple[float, float]:
+    """The variance of Σvalues / Σcounts over people and repeats, and its degrees of freedom (Satterthwaite's)."""
+    sizes = counts.sum(axis=0)
+    by_people = _jackknife(values.sum(axis=0), sizes)
+    # A few people with many images each count as fewer people (Kish's effective number).
+    freedom = max(sizes.sum() ** 2 / (sizes**2).sum() - 1, 1)
+    if len(counts) == 1:
+        return by_people * (1 + UNSEEN_REPEATS * varies), freedom
+    by_repeats = _jackknife(values.sum(axis=1), counts.sum(axis=1))
+    if not (variance := by_people + by_repeats):
+        return 0.0, freedom
+    doubt = by_people**2 / freedom + by_repeats**2 / max(len(counts) - 1, LEAST_FREEDOM)
+    return variance, min(freedom, variance**2 / doubt)
+
+
+def accuracy_interval(right: np.ndarray, counts: np.ndarray, varies: bool = True) -> Interval:
+    """Clopper–Pearson's 95% interval on an effective number of images (Korn & Graubard, 1998).
+
+    `varies` says whether another repeat would have another split or other damage.
     """
-    shares = (values - counts * values.sum() / counts.sum()) / counts.sum()
-    repeats, people = len(counts), np.count_nonzero(counts.sum(axis=0))
-    by_people = (shares.sum(axis=0) ** 2).sum() * people / max(people - 1, 1)
-    if repeats == 1:
-        return by_people, 0.0
-    # Two-way clustering (Cameron, Gelbach & Miller, 2011), with each person's own level taken out first.
-    within = shares - counts * shares.sum(axis=0) / np.maximum(counts.sum(axis=0), 1e-300)
-    by_repeats = (within.sum(axis=1) ** 2).sum() * repeats / (repeats - 1)
-    by_luck = (within**2).sum() * repeats / (repeats - 1)  # already a part of both the others
-    # A shift in log odds moves a method's accuracy in proportion to the variance of one answer.
-    shift = PRIOR_SHIFT * by_luck * counts.sum() / methods
-    assumed = methods * shift**2 / repeats
-    # Few repeats can agree or differ by chance, so what they show is averaged with what is assumed. Taking degrees of
-    # freedom away instead would give tails so heavy that even a huge lead could not be called real.
-    moderated = np.average([by_repeats - by_luck, assumed], weights=[repeats - 1, PRIOR_REPEATS])
-    return by_people, max(0.0, float(moderated))
-
-
-def accuracy_interval(right: np.ndarray, counts: np.ndarray) -> Interval:
-    """Clopper–Pearson's 95% interval on an effective number of images (Korn & Graubard, 1998)."""
     from scipy.special import betaincinv, ndtri, stdtrit
 
-    rate = right.sum() / counts.sum()
-    sizes = counts.sum(axis=0) / np.maximum(np.count_nonzero(counts, axis=0), 1)
-    people, images = np.count_nonzero(sizes), sizes.sum()
-    if people < 2:
-        return float(rate), 0.0, 1.0
+    rate = float(np.clip(right.sum() / counts.sum(), 0, 1))
+    if np.count_nonzero(counts.sum(axis=0)) < 2:
+        return rate, 0.0, 1.0
+    variance, freedom = _variance(right, counts, varies)
+    images = counts.sum() / len(counts)
+    # How many times the variance is that of independent images. Near 0 or 100% it rests on very few wrong or right
+    # answers, so it is averaged with the value 1, which weighs as much as one such answer.
     rare = min(rate, 1 - rate) * images
-    measured = sum(_variances(right, counts, methods=1)) * images / (rate * (1 - rate)) if rare else 0.0
-    assumed = 1 + ((sizes**2).sum() / images - 1) * PRIOR_CORRELATION
-    inflation = max(1.0, (rare * measured + PRIOR_ERRORS * assumed) / (rare + PRIOR_ERRORS))
-    effective = max(1.0, images / inflation * (ndtri(ALPHA / 2) / stdtrit(people - 1, ALPHA / 2)) ** 2)
+    measured = variance * images / (rate * (1 - rate)) if rare else 0.0
+    inflation = (rare * measured + 1) / (rare + 1)
+    effective = max(1.0, images / inflation * (ndtri(ALPHA / 2) / stdtrit(freedom, ALPHA / 2)) ** 2)
     hits, misses = rate * effective, (1 - rate) * effective
     low = betaincinv(hits, misses + 1, ALPHA / 2) if hits else 0.0
     high = betaincinv(hits + 1, misses, 1 - ALPHA / 2) if misses else 1.0
-    return float(rate), float(low), float(high)
+    return rate, float(low), float(high)
 
 
 def mean_interval(intervals: list[Interval]) -> Interval:
@@ -119,19 +126,18 @@ def sign_flip_p(differences: np.ndarray) -> float:
     return float(np.clip(2 * _chances(steps)[least:].sum(), 0, 1)) if least > 0 else 1.0
 
 
-def paired_p(differences: np.ndarray, counts: np.ndarray) -> float:
+def paired_p(differences: np.ndarray, counts: np.ndarray, varies: bool = True) -> float:
     """Two-sided p for two methods' difference in right answers.
 
-    It is the sign-flip test over people, or a t test over people that also allows for whole repeats favouring one
-    method or the other, whichever is the more cautious.
+    It is the exact sign-flip test over people or, if repeats can differ and it is more cautious, the t test with the
+    variance over people and repeats.
     """
     from scipy.special import stdtr
 
     p = sign_flip_p(differences.sum(axis=0))
-    by_people, by_repeats = _variances(differences, counts, methods=2)
-    if by_repeats > 1e-18:
-        freedom = max(np.count_nonzero(counts.sum(axis=0)) - 1, 1)
-        p = max(p, 2 * stdtr(freedom, -abs(differences.sum() / counts.sum()) / (by_people + by_repeats) ** 0.5))
+    variance, freedom = _variance(differences, counts, varies)
+    if varies and variance:
+        p = max(p, 2 * stdtr(freedom, -abs(differences.sum() / counts.sum()) / variance**0.5))
     return max(float(p), SMALLEST_P)
 
 

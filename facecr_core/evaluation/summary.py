@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from facecr_core import __version__
 from facecr_core.digests import digest
 from facecr_core.evaluation import statistics
+from facecr_core.evaluation.answers import used_values
 from facecr_core.evaluation.experiment import Experiment
+from facecr_core.formats.addresses import by_address
 from facecr_core.formats.privacy import for_result
 from facecr_core.formats.protocol import PERSON, PICTURES
 from facecr_core.formats.result import ALPHA, Background, Cell, Result, Row, Sizes
@@ -33,8 +36,8 @@ class Tested:
         # Strangers of an open-set run have no right answer, and count in its curve alone.
         self.known = np.concatenate([np.isin(splitter.targets[test], splitter.targets[train]) for train, test in parts])
         self.classes = np.unique(self.truth)
-        spec = experiment.spec
-        self.varies = spec.split.is_random or (spec.corruption.is_random and self.trials[0].corruption.level > 0)
+        damage = self.trials[0].corruption
+        self.varies = experiment.spec.split.is_random or (damage.is_random and damage.level > 0)
         self.balanced = experiment.spec.target != PERSON
         sizes = np.bincount(self.truth)
         self.weights = self.known * (sizes.max() / sizes[self.truth] if self.balanced else 1.0)
@@ -44,8 +47,30 @@ class Tested:
         people = self.people.max() + 1
         return np.bincount(self.repeat * people + self.people, values, self.repeats * people).reshape(-1, people)
 
-    def interval(self, right: np.ndarray, among: np.ndarray) -> statistics.Interval:
-        return statistics.accuracy_interval(self.by_person(right & among), self.by_person(among))
+    def right(self, cells: list[Cell]) -> np.ndarray:
+        """Whether each test image is rightly named, and accepted, in one row's cells."""
+        return (np.concatenate([cell.predicted for cell in cells]) == self.truth) & _accepted(cells)
+
+    def credit(self, cells: list[Cell]) -> np.ndarray:
+        """What each person adds to one row's score, as a table (repeats, people).
+
+        In an open set the threshold depends on who the strangers are. So a stranger who is accepted more often than
+        the others counts against the method, by the curve's slope (the delta method). These terms add up to zero.
+        """
+        credit = self.right(cells) * self.weights
+        if slope := np.mean([cell.slope for cell in cells]):
+            accepted, repeat = _accepted(cells)[~self.known], self.repeat[~self.known]
+            strangers = np.bincount(repeat)
+            excess = accepted - (np.bincount(repeat, accepted) / strangers)[repeat]
+            credit[~self.known] = -slope * excess * (np.bincount(self.repeat, self.known) / strangers)[repeat]
+        return self.by_person(credit)
+
+    def interval(self, credit: np.ndarray, among: np.ndarray) -> statistics.Interval:
+        return statistics.accuracy_interval(credit, self.by_person(among), self.varies)
+
+
+def _accepted(cells: list[Cell]) -> np.ndarray:
+    return np.concatenate([~np.isin(np.arange(len(cell.predicted)), cell.rejected) for cell in cells])
 
 
 def predictions_of(cells: Iterable[Cell], method: int, point: int) -> np.ndarray:
@@ -62,9 +87,9 @@ def summarise(experiment: Experiment, cells: Iterable[Cell], background: Backgro
         by_row[cell.method, cell.point].append(cell)
     rows, p_values, layouts = [], [], {}
     for point, values in enumerate(experiment.points):
-        if (size := values.get("train_per_person")) not in layouts:
-            layouts[size] = Tested(experiment, point)
-        tested, rights = layouts[size], []
+        if (layout := (values.get("train_per_person"), bool(values.get("level")))) not in layouts:
+            layouts[layout] = Tested(experiment, point)
+        tested, credits = layouts[layout], []
         for method in range(len(spec.methods)):
             if len(own := by_row[method, point]) < spec.repeats:
                 continue
@@ -77,11 +102,10 @@ def summarise(experiment: Experiment, cells: Iterable[Cell], background: Backgro
                     )
                 )
                 continue
-            predicted = predictions_of(own, method, point)
-            rows.append(_row(own, predicted, tested))
-            rights.append(tested.by_person((predicted == tested.truth) * tested.weights))
+            credits.append(tested.credit(own))
+            rows.append(_row(own, credits[-1], tested, by_address(spec.methods[method].entries_at(values))))
         counts = tested.by_person(tested.weights)
-        p_values.append([statistics.paired_p(a - b, counts) for a, b in combinations(rights, 2)])
+        p_values.append([statistics.paired_p(a - b, counts, tested.varies) for a, b in combinations(credits, 2)])
     return Result(
         made_with=__version__,
         spec=for_result(spec),
@@ -93,7 +117,8 @@ def summarise(experiment: Experiment, cells: Iterable[Cell], background: Backgro
         given_digest=experiment.given_digest,
         crops_digest=experiment.dataset.crops_digest,
         embeddings_digests=experiment.embeddings_digests,
-        sizes=_sizes(experiment, layouts),
+        sizes=_sizes(experiment, {size: tested for (size, _), tested in layouts.items()}),
+        usage=experiment.usage,
         background=background,
         rows=sorted(rows, key=lambda row: (row.method, row.point)),
         p_values=[[_rounded_p(p) for p in values] for values in p_values],
@@ -128,9 +153,11 @@ def _sizes(experiment: Experiment, layouts: dict[object, Tested]) -> Sizes:
     )
 
 
-def _row(cells: list[Cell], predicted: np.ndarray, tested: Tested) -> Row:
-    right, shown = predicted == tested.truth, _shown_classes(tested)
-    groups = [tested.interval(right, tested.truth == code) for code in tested.classes] if tested.balanced else []
+def _row(cells: list[Cell], credit: np.ndarray, tested: Tested, asked: dict[str, Any]) -> Row:
+    """`asked` holds the method's parameters as the spec has them."""
+    predicted, right = np.concatenate([cell.predicted for cell in cells]), tested.right(cells)
+    members, shown = [tested.truth == code for code in tested.classes if tested.balanced], _shown_classes(tested)
+    groups = [tested.interval(tested.by_person(right & own), own) for own in members]
     by_repeat = (
         [_score(right, tested, tested.repeat == repeat) for repeat in range(tested.repeats)]
         if tested.repeats > 1
@@ -140,9 +167,10 @@ def _row(cells: list[Cell], predicted: np.ndarray, tested: Tested) -> Row:
     return Row(
         method=cells[0].method,
         point=cells[0].point,
-        score=_percent(statistics.mean_interval(groups) if groups else tested.interval(right, tested.known)),
+        score=_percent(statistics.mean_interval(groups) if groups else tested.interval(credit, tested.known)),
         sd=round(float(np.std(by_repeat, ddof=1)), 2) if by_repeat and (tested.varies or np.ptp(by_repeat)) else None,
         by_repeat=[round(score, 2) for score in by_repeat],
+        used=used_values([cell.used or {} for cell in cells], asked),
         notes=sorted({note for cell in cells for note in cell.notes})[:MAX_NOTES],
         fit_seconds=_rounded(np.median([cell.fit_seconds or 0 for cell in cells])) if timed else None,
         ms_per_image=_rounded(np.median([cell.ms_per_image or 0 for cell in cells])) if timed else None,

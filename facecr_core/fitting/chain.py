@@ -104,7 +104,7 @@ def features(stages: Sequence[Stage], images: Images, store: Store) -> Timed:
         return _apply(fitted.transform, steps, features(stages[:-1], images, store))
 
     output = store.get((*key, images.key), compute)
-    return Timed(step.narrowed(output.value), output.seconds)
+    return Timed(step.narrowed(output.value, fitted), output.seconds)
 
 
 def scores(model: Model, images: Images, store: Store) -> Timed:
@@ -131,7 +131,7 @@ def _fit_through(
         return stages, shared, _apply(learn, steps, before, _descriptions(steps, images, store))
 
     stages, fitted, output = store.get(key, compute)
-    return (*stages, Stage(step, fitted, key)), Timed(step.narrowed(output.value), output.seconds)
+    return (*stages, Stage(step, fitted, key)), Timed(step.narrowed(output.value, fitted), output.seconds)
 
 
 def _each_alone(steps: Sequence[Step], images: Images, store: Store) -> Timed:

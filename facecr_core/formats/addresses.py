@@ -45,6 +45,10 @@ def with_values(entries: Sequence[Entry], values: Mapping[str, Any]) -> list[Ent
     ]
 
 
+def step_of(address: str) -> str:
+    return address.rpartition(".")[0]
+
+
 def parameter_of(address: str) -> str:
     return address.rpartition(".")[2]
 

@@ -1,13 +1,14 @@
 """What every stored value shares: strict validation, with faults worded for the user."""
 
 import reprlib
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from facecr_core.errors import SpecError, unknown
 
-VERSION = 2
+VERSION = 3
+Version = Literal[2, 3]  # version 3 only adds keys, and version 1 is migrated to 2
 PRIVATE = "own"  # stands for a path or an import in a spec that leaves its author's machine
 
 Text = Annotated[str, Field(max_length=1000)]

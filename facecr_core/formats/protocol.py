@@ -36,12 +36,18 @@ class _Split(_Table):
     kind: str
     only: Filter = {}  # use only the images with these attribute values
     withhold: Annotated[float, Field(ge=0, le=0.9)] = 0  # open set: the share of people left out of training
+    # Open set: the share of the strangers' images that may be accepted when a method is scored. None accepts them all.
+    strangers_accepted: Annotated[float, Field(gt=0, le=1)] | None = None
     within_training: bool = False  # score by cross-validation inside the training set; the test set stays unseen
 
     @property
     def is_random(self) -> bool:
         """Whether one repeat's images differ from another's."""
         return self.kind not in ("first", "metadata") or self.within_training or self.withhold > 0
+
+    @property
+    def rejects_strangers(self) -> bool:
+        return self.strangers_accepted not in (None, 1)
 
 
 class PerPerson(_Split):

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from facecr_core.errors import SpecError
-from facecr_core.formats.model import Keyed, Many, Model, Name, Text
+from facecr_core.formats.model import Keyed, Many, Model, Name, Text, Value, Version
 from facecr_core.formats.privacy import for_result
 from facecr_core.formats.reading import MOST_EMBEDDINGS
 from facecr_core.formats.spec import MAX_CELLS, FrozenSpec
@@ -29,6 +29,7 @@ Seconds = Annotated[float, Field(ge=0, le=1e9)]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{16,64}$")]
 Curves = Keyed[Literal["cmc", "roc", "eer", "open_set"], Many[Percent | None]]
 PValues = Many[Many[Annotated[float, Field(gt=0, le=1)]]]
+Used = Annotated[Keyed[Text, Many[Value]], Field(max_length=200)]
 Mark = Literal["unchecked", "differs", "changed", "outside"]
 
 
@@ -42,6 +43,10 @@ class _Figures(Model):
     undefined: Text = ""  # why there are no figures
     disqualified: bool = False  # that reason is a failed control, not a method without an answer
     missing: bool = False  # that reason is a model or embeddings that were not at hand
+    # By address, each parameter that ran otherwise than the spec has it ("auto", "cv", more dimensions than there
+    # are), with the distinct values that it took. A parameter that played no part has none. Before format version 3
+    # this was not recorded, and is None.
+    used: Used | None = None
     notes: Annotated[Many[Text], Field(max_length=200)] = []
     fit_seconds: Seconds | None = None
     ms_per_image: Seconds | None = None
@@ -54,6 +59,9 @@ class Cell(_Figures):
     repeat: Count
     # For each test image, fold after fold: the index of the predicted class among the sorted class names.
     predicted: Annotated[Many[int], BeforeValidator(_as_list)] = []
+    # Open set: the places in `predicted` that the threshold turns away, and how steep the curve is at that threshold.
+    rejected: Annotated[Many[int], BeforeValidator(_as_list)] = []
+    slope: float = 0
 
 
 class Row(_Figures):
@@ -81,8 +89,18 @@ class Sizes(Model):
     copies: Count = 0  # test images that are copies of training images: left out, or kept by `separate_copies`
 
 
+class Usage(Model):
+    """How much of the dataset the splits use: the least, over all settings and repeats."""
+
+    people: Positive  # who are tested; for an attribute, who are on either side
+    of_people: Positive
+    images: Positive  # on either side
+    of_images: Positive
+    folds: Positive = 1
+
+
 class Background(Model):
-    """The score of nearest neighbour on undamaged pixels, with whole images and with their borders alone."""
+    """The score of nearest neighbour before any damage, with whole images and with their borders alone."""
 
     whole: Percent
     borders: Percent
@@ -90,7 +108,7 @@ class Background(Model):
 
 
 class Result(Model):
-    version: Literal[2] = 2
+    version: Version = 3
     made_with: Name  # the version of FaceCR
     spec: FrozenSpec
     fingerprint: Digest  # of the pixels, labels and attributes
@@ -104,6 +122,8 @@ class Result(Model):
         Keyed[Name, Digest], Field(max_length=MOST_EMBEDDINGS)
     ] = {}  # of those that methods took
     sizes: Sizes
+    usage: Usage | None = None  # not recorded before format version 3
+    planned_repeats: Positive | None = None  # of a run that was stopped, whose spec has the repeats that finished
     background: Background | None = None
     rows: Annotated[Many[Row], Field(max_length=MAX_CELLS)]  # a run that was stopped lacks some
     # For each point, the p of every pair of rows with a score, in `itertools.combinations` order.
@@ -115,6 +135,11 @@ class Result(Model):
     @property
     def complete(self) -> bool:
         return len(self.rows) == len(self.spec.methods) * len(self.p_values)
+
+    @property
+    def stopped(self) -> bool:
+        """Whether it lacks some rows or some of the repeats that were asked for."""
+        return not self.complete or self.planned_repeats is not None
 
     @property
     def not_run(self) -> set[int]:

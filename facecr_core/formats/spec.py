@@ -3,14 +3,14 @@
 from functools import cached_property
 from itertools import product
 from math import prod
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from facecr_core.errors import SpecError, unknown
 from facecr_core.formats.addresses import parameter_of
 from facecr_core.formats.methods import MethodSpec, distinct_titles
-from facecr_core.formats.model import Keyed, M, Model, Name, Revision, Several, Side, Text, Value, validated
+from facecr_core.formats.model import Keyed, M, Model, Name, Revision, Several, Side, Text, Value, Version, validated
 from facecr_core.formats.protocol import PERSON, AnySplit, Corruption, PerPerson, Split
 from facecr_core.formats.reading import ReadingOptions
 
@@ -35,7 +35,7 @@ class _Size(Model):
 
 
 class FrozenSpec(ReadingOptions):
-    version: Literal[2] = 2
+    version: Version = 3
     dataset: Text = "orl"
     name: Name | None = None  # what tables and links call the dataset
     target: Name = PERSON
@@ -55,6 +55,8 @@ class FrozenSpec(ReadingOptions):
             raise SpecError("A person-disjoint split cannot recognise people. Set target to an attribute, like gender.")
         if self.target != PERSON and (self.split.kind not in ("disjoint", "metadata") or self.split.withhold):
             raise SpecError(f"To predict {self.target}, use a disjoint or metadata split, and withhold nobody.")
+        if self.split.strangers_accepted and not self.split.withhold:
+            raise SpecError("strangers_accepted needs strangers. Set withhold to the share of people who are those.")
         if self.corruption.kind == "none" and (self.corruption.level or "level" in self.sweep):
             raise SpecError("A level of corruption needs its kind: pixels, block, noise, eyes or mouth.")
         if self.corruption.kind != "none" and "level" not in {*self.corruption.model_fields_set, *self.sweep}:

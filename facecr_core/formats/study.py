@@ -1,18 +1,18 @@
 """A study: several results under one title. Each names its dataset, and several may have the same one."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from facecr_core.errors import SpecError
-from facecr_core.formats.model import Many, Model, Title
+from facecr_core.formats.model import Many, Model, Title, Version
 from facecr_core.formats.result import Result
 
 MAX_EXPERIMENTS = 40
 
 
 class Study(Model):
-    version: Literal[2] = 2
+    version: Version = 3
     title: Title
     results: Annotated[Many[Result], Field(min_length=1, max_length=MAX_EXPERIMENTS)]
 

@@ -34,8 +34,13 @@ def face_set_of(dataset: Dataset) -> FaceSet | None:
     return "yaleb" if "light_subset" in dataset.attributes else None
 
 
+def _at_300(method: str | dict[str, Any]) -> dict[str, Any]:
+    """The papers' tables have 300 dimensions, or are read as having them, however few the training images."""
+    return ({"name": method} if isinstance(method, str) else method) | {"dims": 300}
+
+
 def _spec(size: tuple[int, int], split: dict[str, Any], methods: list[Any], **rest: Any) -> Spec:
-    fields = {"dataset": "own", "size": size, "split": split, "methods": [*methods, OURS], **rest}
+    fields = {"dataset": "own", "size": size, "split": split, "methods": [*map(_at_300, methods), OURS], **rest}
     return validated(Spec, fields)
 
 
@@ -50,7 +55,7 @@ def _detail_first(face_set: FaceSet, size: tuple[int, int], split: dict[str, Any
     fields = {"dataset": "own", "size": _AR if face_set == "ar" else (192, 168), "split": split, **rest}
     title = f"{SET_TITLES[face_set]} {rest.get('target', 'recognition')}, filtered before resizing"
     return Preset(
-        title, face_set, None, validated(Spec, fields | {"methods": [{"label": DETAIL_FIRST, "steps": steps}]})
+        title, face_set, None, validated(Spec, fields | {"methods": [_at_300({"label": DETAIL_FIRST, "steps": steps})]})
     )
 
 

@@ -39,7 +39,9 @@ def result_to_json(stored: Stored, cells: bool = True) -> str:
     """A spec has every default written out; the figures leave out only what is empty."""
     results = [_fields(result, cells) for result in results_of(stored)]
     fields = (
-        {"version": VERSION, "title": stored.title, "results": results} if isinstance(stored, Study) else results[0]
+        {"version": stored.version, "title": stored.title, "results": results}
+        if isinstance(stored, Study)
+        else results[0]
     )
     return json.dumps(fields, separators=(",", ":"))
 

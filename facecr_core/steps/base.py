@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from facecr_core.formats.model import Value
 from facecr_core.images import Picture, Size, as_stack, signed_as_grey, stretched
 from facecr_core.steps.parameters import Parameter
 from facecr_core.stopping import batches
@@ -117,8 +118,8 @@ class Step(BaseEstimator):
         """The step that is fitted in this one's place, so that one fit can serve several settings."""
         return self
 
-    def narrowed(self, output: np.ndarray) -> np.ndarray:
-        """This step's output, from that of `shared`."""
+    def narrowed(self, output: np.ndarray, fitted: Self) -> np.ndarray:
+        """This step's output, from that of `fitted`, which is its `shared` step."""
         return output
 
     def describer(self) -> Describer | None:
@@ -130,6 +131,13 @@ class Step(BaseEstimator):
 
     def skips_projections(self) -> bool:
         return False
+
+    def used(self, sample: Sample, fitted: Self) -> dict[str, Value | None]:
+        """The values that parameters really had on samples of this shape, wherever those depend on the data.
+
+        A parameter that played no part has None.
+        """
+        return {}
 
     def notes(self, sample: Sample, fitted: Self) -> list[str]:
         """What a reader should know about how it ran on samples of this shape."""

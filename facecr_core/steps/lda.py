@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facecr_core.errors import UndefinedError, require_positive
+from facecr_core.formats.model import Value
 from facecr_core.images import Picture, Size, stretched
 from facecr_core.steps.base import RATE, Cost, Load, Sample, Step
 from facecr_core.steps.parameters import parameter
@@ -63,6 +64,9 @@ class LDA(TransformerMixin, Step):
 
     def output(self, load: Load) -> Sample:
         return (min(load.width, self.directions or load.classes, max(1, load.classes - 1)),)
+
+    def used(self, sample: Sample, fitted: Self) -> dict[str, Value | None]:
+        return {"directions": fitted.scalings_.shape[1]}
 
     def cost(self, load: Load) -> Cost:
         side = min(load.train, load.width)

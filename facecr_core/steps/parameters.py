@@ -11,6 +11,9 @@ from facecr_core.errors import SpecError, unknown
 from facecr_core.formats.addresses import CV
 from facecr_core.formats.model import Value
 
+AUTO = "auto"  # as a parameter's value: the step works it out from its input
+DIMS_GRID, MOST_DIMS = (30, 54, 120, 300), 3000
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -80,7 +83,8 @@ def model_parameter(meaning: str) -> Any:
 
 
 def dimensions() -> Any:
-    return parameter(300, "Features kept, up to what the training images span.", (30, 54, 120, 300), 1, 3000)
+    meaning = "Features kept, up to what the training images span; auto follows the number of training images."
+    return parameter(AUTO, meaning, DIMS_GRID, 1, MOST_DIMS, (AUTO,))
 
 
 def penalty(**options: Any) -> Any:

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facecr_core.formats.model import Value
 from facecr_core.images import Picture, Size, as_stack, resize, signed_as_grey
 from facecr_core.steps.base import Cost, Form, ImageStep, Load, Sample, unit_length
 from facecr_core.steps.filters.bilateral import MAX_SIGMA_SPATIAL, bilateral_filter
 from facecr_core.steps.filters.separable import bicubic, reflected_gaussian
-from facecr_core.steps.parameters import parameter
+from facecr_core.steps.parameters import AUTO, parameter
 
-AUTO = "auto"
 UNIT_GREY = 100.0
 SMOOTH_SIGMAS = {"sigma_spatial": 1.0, "sigma_range": 5.0}
 DETAIL_REACH = 0.1  # σs of the detail layer, as a share of √(height × width)
@@ -75,10 +75,8 @@ class Bilateral(ImageStep):
         taps = min((6 * spatial + 1) ** 2, np.inf if grey < 2 else 60 + 2000 / grey)
         return Cost(super().cost(load).bytes, load.samples * load.width * taps * 0.5e-9)
 
-    def notes(self, sample: Sample, fitted: Self) -> list[str]:
-        if AUTO not in (self.sigma_spatial, self.sigma_range):
-            return []
-        return ["the filter has σs {:g} and σr {:g} at {}×{} pixels".format(*self.sigmas(sample), *sample)]
+    def used(self, sample: Sample, fitted: Self) -> dict[str, Value | None]:
+        return dict(zip(("sigma_spatial", "sigma_range"), self.sigmas(sample), strict=True))
 
     def pictures(self, before: np.ndarray, after: np.ndarray, size: Size | None) -> list[Picture]:
         return [

@@ -12,15 +12,23 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facecr_core.errors import FaceCRError, require_positive
+from facecr_core.formats.model import Value
 from facecr_core.images import Picture, Size, stretched
 from facecr_core.steps.base import RATE, Cost, Load, Sample, Step
 from facecr_core.steps.eigen import DENSE_LIMIT, leading_eigenpairs
-from facecr_core.steps.parameters import dimensions, parameter
+from facecr_core.steps.parameters import AUTO, dimensions, parameter
 from facecr_core.stopping import batches
 
 CHUNK_VALUES = 8_000_000
 MEDIAN_SAMPLES = 1000
 FITTED_DIMS = 300  # projections are fitted in multiples of this, so that one decomposition serves all the usual ones
+# "auto" keeps this share of the number of training images, within these bounds. `benchmarks/dimensions.py` says why.
+AUTO_SHARE, AUTO_LEAST, AUTO_MOST = 0.6, 100, 300
+
+
+def wanted_dims(dims: int | str, train: int) -> int:
+    """What the parameter `dims` asks for with so many training images. They may span fewer."""
+    return min(max(round(AUTO_SHARE * train), AUTO_LEAST), AUTO_MOST) if dims == AUTO else int(dims)
 
 
 @dataclass(eq=False)
@@ -29,38 +37,40 @@ class _Projection(TransformerMixin, Step):
 
     projects = True
 
-    dims: int = dimensions()
+    dims: int | str = dimensions()
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         self.fit_transform(X)
         return self
 
     def shared(self) -> Self:
-        return replace(self, dims=FITTED_DIMS * ceil(self.dims / FITTED_DIMS))
+        most = AUTO_MOST if self.dims == AUTO else int(self.dims)
+        return replace(self, dims=FITTED_DIMS * ceil(most / FITTED_DIMS))
 
-    def narrowed(self, output: np.ndarray) -> np.ndarray:
-        return output[:, : self.dims]
+    def narrowed(self, output: np.ndarray, fitted: Self) -> np.ndarray:
+        return output[:, : wanted_dims(self.dims, fitted.n_samples_)]
 
     def output(self, load: Load) -> Sample:
-        return (min(self.dims, load.train),)
+        return (min(wanted_dims(self.dims, load.train), load.train),)
 
-    def notes(self, sample: Sample, fitted: Self) -> list[str]:
-        if fitted.dims_ >= self.dims:
-            return []
-        return [f"uses {fitted.dims_} dimensions, all that the training images span"]
+    def used(self, sample: Sample, fitted: Self) -> dict[str, Value | None]:
+        return {"dims": min(wanted_dims(self.dims, fitted.n_samples_), fitted.dims_)}
 
     def _cost(self, load: Load, side: int, dense_bytes: int, test_products: int) -> Cost:
         """For a matrix of this `side`, whose full decomposition takes `dense_bytes` for each entry."""
-        kept, dense = min(side, self.dims), side <= max(DENSE_LIMIT, 4 * self.dims)
+        dims = wanted_dims(self.dims, load.train)
+        kept, dense = min(side, dims), side <= max(DENSE_LIMIT, 4 * dims)
         memory = 4.0 * load.width * (load.train + kept) + side**2 * (dense_bytes if dense else 4) + 40 * side * kept
         products = load.width * (load.train * side / 2 + load.test * test_products)
         return Cost(memory, (products + side**2 * (8 * side if dense else 10 * kept)) / RATE)
 
     def _training_samples(self, X: ArrayLike) -> np.ndarray:
-        require_positive(dims=self.dims)
+        if self.dims != AUTO:
+            require_positive(dims=self.dims)
         samples = validate_data(self, X, dtype="numeric", ensure_min_samples=2)
         if all(np.array_equal(sample, samples[0]) for sample in samples):
             raise FaceCRError("The training images are all the same, so there is nothing to learn from them.")
+        self.n_samples_ = len(samples)
         self.mean_ = samples.mean(axis=0, dtype=np.float64 if samples.dtype == np.float64 else np.float32)
         return samples
 
@@ -95,12 +105,13 @@ class Eigenfaces(_Projection):
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> np.ndarray:
         centred = self._centred(self._training_samples(X))
+        dims = wanted_dims(self.dims, len(centred))
         if len(centred) <= centred.shape[1]:
-            values, vectors = leading_eigenpairs(centred @ centred.T, self.dims)
+            values, vectors = leading_eigenpairs(centred @ centred.T, dims)
             self.components_ = (vectors / np.sqrt(values)).T.astype(centred.dtype) @ centred
             projected = (vectors * np.sqrt(values)).astype(centred.dtype)
         else:
-            self.components_ = leading_eigenpairs(centred.T @ centred, self.dims)[1].T.astype(centred.dtype)
+            self.components_ = leading_eigenpairs(centred.T @ centred, dims)[1].T.astype(centred.dtype)
             projected = centred @ self.components_.T
         self.dims_ = len(self.components_)
         return projected + self.components_ @ self.mean_
@@ -110,10 +121,10 @@ class Eigenfaces(_Projection):
         return np.concatenate(parts)
 
     def output(self, load: Load) -> Sample:
-        return (min(self.dims, load.train, load.width),)
+        return (min(*super().output(load), load.width),)
 
     def cost(self, load: Load) -> Cost:
-        return self._cost(load, min(load.train, load.width), 16, min(self.dims, load.train))
+        return self._cost(load, min(load.train, load.width), 16, *super().output(load))
 
     def pictures(self, before: np.ndarray, after: np.ndarray, size: Size | None) -> list[Picture]:
         if size is None:
@@ -156,7 +167,8 @@ class GaussianKPCA(_Projection):
         if self.center:
             self.column_means_ = kernel.mean(axis=0)
             self._centre(kernel)
-        values, vectors = leading_eigenpairs(kernel, self.dims, offset=0 if self.center else 1)
+        dims = wanted_dims(self.dims, len(kernel))
+        values, vectors = leading_eigenpairs(kernel, dims, offset=0 if self.center else 1)
         self.dims_ = len(values)
         coefficients = vectors / np.sqrt(values)
         self.dual_coef_ = coefficients.astype(kernel.dtype)

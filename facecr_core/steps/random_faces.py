@@ -11,7 +11,7 @@ from sklearn.utils import Tags, gen_batches
 
 from facecr_core.draws import Purpose, bits, uniform
 from facecr_core.steps.base import RATE, Cost, Load, Sample, Step
-from facecr_core.steps.parameters import dimensions, parameter
+from facecr_core.steps.parameters import DIMS_GRID, MOST_DIMS, parameter
 
 BATCH_VALUES = 4_000_000
 
@@ -26,7 +26,7 @@ class RandomProjection(TransformerMixin, Step):
     alone = True
     projects = True
 
-    dims: int = dimensions()
+    dims: int = parameter(300, "Directions drawn.", DIMS_GRID, 1, MOST_DIMS)
     seed: int = parameter(0, "Chooses the directions.", (0, 1, 2), 0, 2**32 - 1)
 
     def directions(self, width: int) -> np.ndarray:
