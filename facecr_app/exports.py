@@ -7,11 +7,12 @@ from typing import NamedTuple
 from facecr_core.formats.study import Stored, Study, results_of
 from facecr_core.formats.toml import stored_to_toml
 from facecr_core.reporting.latex import results_latex
-from facecr_core.reporting.protocol import protocol_paragraph
+from facecr_core.reporting.protocol import protocol_paragraph, protocol_text
 from facecr_core.reporting.sections import all_tables, headline_of
 from facecr_core.reporting.sharing import result_to_json
 from facecr_core.reporting.spreadsheet import results_csv
 from facecr_core.reporting.studies import study_caveats
+from facecr_core.titles import harmless
 
 FIGURES = {".pdf": "application/pdf", ".svg": "image/svg+xml"}
 
@@ -28,7 +29,7 @@ def html_report(stored: Stored, faces: str = "") -> bytes:
     first, *others = (markup.table(table) + markup.quiet(table.caption) for table in all_tables(stored))
     template = Template(Path(__file__).with_name("report.html").read_text("utf-8"), autoescape=True)
     return template.render(
-        title=stored.title if isinstance(stored, Study) else "FaceCR report",
+        title=harmless(stored.title) if isinstance(stored, Study) else "FaceCR report",
         style=markup.STYLE,
         plotly=get_plotlyjs(),
         blocks=[
@@ -36,7 +37,7 @@ def html_report(stored: Stored, faces: str = "") -> bytes:
             *(markup.notice(caveat, "warning") for caveat in study_caveats(results_of(stored))),
             first,
         ],
-        charts=[(chart.title, plotly_figure(chart)) for chart in charts_of(stored)],
+        charts=[(harmless(chart.title), plotly_figure(chart)) for chart in charts_of(stored)],
         details=others,
         faces=faces,
         protocol=protocol_paragraph(stored),
@@ -64,5 +65,5 @@ EXPORTS = {
     ".html": Export("Report (HTML)", "text/html", html_report),
     ".json": Export("Result (JSON)", "application/json", lambda stored: result_to_json(stored, cells=False).encode()),
     ".toml": Export("Spec (TOML)", "application/toml", lambda stored: stored_to_toml(stored).encode()),
-    ".txt": Export("Protocol (text)", "text/plain", lambda stored: protocol_paragraph(stored).encode()),
+    ".txt": Export("Protocol (text)", "text/plain", lambda stored: protocol_text(stored).encode()),
 }

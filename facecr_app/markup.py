@@ -6,9 +6,9 @@ would serve them from an address that needs no cookie.
 """
 
 import base64
+import html
 import io
 from collections.abc import Iterable
-from html import escape
 from pathlib import Path
 from typing import Literal
 
@@ -17,10 +17,15 @@ from PIL import Image
 
 from facecr_core.images import Picture
 from facecr_core.reporting.table import Table
+from facecr_core.titles import harmless
 
 Tone = Literal["info", "success", "warning", "error"]
 STYLE = f"<style>{Path(__file__).with_name('style.css').read_text('utf-8')}</style>"
 DOUBT_COLOUR = np.array([214, 69, 65])
+
+
+def escape(words: str) -> str:
+    return html.escape(harmless(words))
 
 
 def text(words: str) -> str:

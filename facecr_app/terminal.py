@@ -11,8 +11,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table as Grid
 from rich.text import Text
 
-from facecr_core.reporting.phrases import dataset_title
-from facecr_core.reporting.protocol import protocol_sentence
+from facecr_core.reporting.protocol import protocol_of
+from facecr_core.reporting.values import values_table
+from facecr_core.titles import harmless
 
 if TYPE_CHECKING:
     from facecr_core.data import Dataset
@@ -26,7 +27,7 @@ MOST_FINDINGS = 5  # of one kind
 
 
 def _text(text: str, style: str = "") -> Text:
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text), style)
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", harmless(text)), style)
 
 
 def _console() -> Console:
@@ -91,9 +92,10 @@ def show_dataset(dataset: "Dataset", in_full: bool = False) -> None:
 def show_result(result: "Result") -> None:
     from facecr_core.reporting import tables, wording
 
-    say(protocol_sentence(result.spec, dataset_title(result)))
+    say(protocol_of(result))
     for table in (tables.display_table(result), *tables.detail_tables(result)):
         show_table(table)
+    show_table(values_table([result]), "Values used")
     say(wording.headline(result), "bold")
     for line in (*wording.warnings(result), *wording.cautions(result), *tables.notes(result)):
         say(line, "dim")
@@ -105,6 +107,7 @@ def show_study(study: "Study") -> None:
     table = studies.study_table(study.results)
     show_table(table, study.title)
     say(f"{table.caption}.", "dim")
+    show_table(values_table(study.results), "Values used")
     if found := studies.across(study.results):
         show_table(studies.rank_table(found))
     say(studies.study_headline(study.results), "bold")

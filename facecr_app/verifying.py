@@ -42,13 +42,13 @@ def verify_all(
             continue
         with terminal.progress_bar(f"{name}running it again") as progress, started(jobs) as workers:
             fresh = execute(experiment, workers, progress)
-        verdict = compare(result, fresh)
+        verdict = compare(result, fresh, experiment.dataset.name)
         if verdict.has_other_figures:
             terminal.say(f"{name}Measured here", "bold")
             terminal.show_result(fresh)
             terminal.show_table(side_by_side(result, fresh))
         marked.append(verdict.marked(result))
-        said.append((verdict.outcome, f"{name}{verdict}"))
+        said.append((verdict.standing, f"{name}{verdict}"))
     if study or not verdict.has_other_figures:
         terminal.show_stored(with_results(sent, marked))
     for outcome, words in said:

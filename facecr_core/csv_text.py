@@ -4,9 +4,12 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
+from facecr_core.titles import harmless
+
 
 def as_cell(text: str) -> str:
     """An apostrophe stops a spreadsheet from running text as a formula."""
+    text = harmless(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

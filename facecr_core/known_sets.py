@@ -1,5 +1,6 @@
 """The well-known face sets, as distributed, so that a result can name its data without having it."""
 
+import re
 from typing import Literal
 
 FaceSet = Literal["ar", "yaleb"]
@@ -18,3 +19,18 @@ OTHER_FINGERPRINTS = {
     "9d078179bf471d6455badfa3d5bda7b9ea698b7b6435cff43da60f7b3048425a": "LFW",  # those with ten photos
     "994e30d5a22573072e23ee751d4a3bd95ce0cd526eec9d2aa3999b83d07cd3c6": "LFW",  # the same, aligned
 }
+# How people write each set's name. Extended Yale B is often just "Yale", but Yale is never "Yale B".
+_SPELLINGS = {
+    "ORL": "orl|at&t|olivetti",
+    "AR": "ar",
+    "Extended Yale B": r"(ext(ended)?)?[\W_]*yale[\W_]*b|cropped[\W_]*yale",
+    "Yale": r"yale(?![\W_]*b(?![a-z]))",
+    "FERET": "feret",
+    "LFW": "lfw",
+}
+
+
+def passes_for_another(name: str, known: str) -> bool:
+    """Whether a name that was given to the set `known` is that of another known set, and not its own."""
+    named = {title for title, words in _SPELLINGS.items() if re.search(f"(?<![a-z])({words})(?![a-z])", name.lower())}
+    return bool(named) and not named & ({known, "Yale"} if known == "Extended Yale B" else {known})

@@ -1,5 +1,8 @@
 """What methods, steps and parameters are called for a reader. A name that is not listed serves as its own title."""
 
+# Unicode's embeddings, overrides and isolates. One that is left open reverses all the text that follows it.
+_DIRECTION_CONTROLS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)])
+
 METHOD_TITLES = {
     "nn": "NN",
     "lrc": "LRC",
@@ -64,11 +67,16 @@ def step_title(name: str) -> str:
 
 def qualifier_title(name: str) -> str:
     """Of what stands before the dot in the name of a parameter: a step, a method or a label."""
-    return _STEP_TITLES.get(name) or name[:1].upper() + name[1:]
+    return _STEP_TITLES.get(name) or harmless(name[:1].upper() + name[1:])
 
 
 def parameter_title(name: str) -> str:
     return _PARAMETER_TITLES.get(name) or _as_words(name)
+
+
+def harmless(text: str) -> str:
+    """Users' text, without the characters by which it could turn the words around it."""
+    return text.translate(_DIRECTION_CONTROLS)
 
 
 def show_value(value: object) -> str:
@@ -76,8 +84,8 @@ def show_value(value: object) -> str:
         return "on" if value else "off"
     if isinstance(value, tuple):
         return "×".join(map(str, value))
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return f"{value:g}" if isinstance(value, float) else harmless(str(value))
 
 
 def _as_words(name: str) -> str:
-    return name[:1].upper() + name[1:].replace("_", " ")
+    return harmless(name[:1].upper() + name[1:].replace("_", " "))

@@ -19,8 +19,7 @@ from facecr_core.papers.printed import LATER_TABLES, READINGS, TABLES, PrintedTa
 from facecr_core.papers.record import COST_PRESET, Record, literal_figures, presets_for, recorded
 from facecr_core.papers.whole_sets import what_is_missing, whole_set
 from facecr_core.reporting.catalogue import COLOURS
-from facecr_core.reporting.phrases import dataset_title
-from facecr_core.reporting.protocol import protocol_sentence
+from facecr_core.reporting.protocol import protocol_of
 from facecr_core.reporting.table import Table
 from facecr_core.titles import method_title
 
@@ -117,7 +116,7 @@ def kernel(record: Record, live: set[str]) -> None:
         _try_on_orl()
     show.table(check.literal_table(record))
     show.quiet(
-        "This is one reading that fits the text and the figures. We do not know what the authors ran. The paper gives "
+        "This is one reading of the text. We do not know what the authors ran. The paper gives "
         "no γ, and these two were picked by looking at test figures. The reading needs as many test images as training "
         "images, which each of the paper's protocols has (for disguises, one session at a time). It is not offered "
         "as a method.",
@@ -185,7 +184,7 @@ def readings(record: Record, live: set[str]) -> None:
 def share(record: Record, live: set[str]) -> None:
     name = st.selectbox("Experiment", record.results, format_func=lambda name: PRESETS[name].title)
     result = record.results[name]
-    show.text(protocol_sentence(result.spec, dataset_title(result)))
+    show.text(protocol_of(result))
     headline(result)
 
 

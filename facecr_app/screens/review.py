@@ -15,14 +15,14 @@ from facecr_core.formats.result import Result
 from facecr_core.formats.study import Stored, Study, results_of, unchecked, with_results
 from facecr_core.reporting import tables, wording
 from facecr_core.reporting.phrases import dataset_title, listing
-from facecr_core.reporting.protocol import protocol_paragraph, protocol_sentence, tested_on
+from facecr_core.reporting.protocol import protocol_of, protocol_paragraph, tested_on
 from facecr_core.reporting.sharing import PARAMETER, payload_of, read_link, result_from_json
 from facecr_core.reporting.verification import Verdict, compare, rerun_of, runnable
 
 OPENED, PASTED = "opened-result", "pasted"
 UNASKED_SECONDS = 30  # a link alone may start this much work
 UNCHECKED = wording.MARKS["unchecked"][1]
-TONES: dict[str, Tone] = {"agrees": "success", "differs": "error", "changed": "warning"}
+TONES: dict[str, Tone] = {"agrees": "success", "differs": "error", "changed": "warning", "unchecked": "warning"}
 
 
 class Checked(NamedTuple):
@@ -110,7 +110,7 @@ def _as_sent(sent: Stored, name: str) -> None:
     else:
         if sent.mark:
             show.heading(wording.MARKS[sent.mark][0])
-        show.text(f"{protocol_sentence(sent.spec, dataset_title(sent))} Tested on {tested_on(sent)}.")
+        show.text(f"{protocol_of(sent)} Tested on {tested_on(sent)}.")
         results.figures(sent, name)
     with st.expander("The full protocol"):
         show.text(protocol_paragraph(sent))
@@ -121,7 +121,7 @@ def details(sent: Stored) -> None:
         results.about_methods(sent)
         return
     st.button("Add all to my study", on_click=studies.add_all, args=(sent,), icon=":material/playlist_add:")
-    titles = [protocol_sentence(result.spec, dataset_title(result)) for result in sent.results]
+    titles = [protocol_of(result) for result in sent.results]
     index = st.selectbox(
         "One experiment in detail", range(len(titles)), None, titles.__getitem__, placeholder="Choose one"
     )
@@ -141,9 +141,9 @@ def _check_all(sent: Stored, banners: Banners) -> dict[int, Checked]:
             fresh = running.run(experiment, f"check-{index}", preview=False, seconds=limit)
             if not fresh.complete:
                 break
-            verdict = compare(parts[index], fresh)
+            verdict = compare(parts[index], fresh, datasets.name_of(experiment))
             checked[index] = Checked(verdict, fresh)
-            banners.say(index, str(verdict), TONES[verdict.outcome])
+            banners.say(index, str(verdict), TONES[verdict.standing])
     for index, (verdict, fresh) in checked.items():
         if verdict.has_other_figures:
             show.heading(_about(sent, [parts[index]], "As sent and as measured here"))

@@ -10,7 +10,7 @@ from facecr_core.errors import FaceCRError, SpecError
 from facecr_core.formats.result import Result
 from facecr_core.formats.study import MAX_EXPERIMENTS, Study, results_of, unchecked
 from facecr_core.reporting.phrases import dataset_title, listing
-from facecr_core.reporting.protocol import protocol_sentence
+from facecr_core.reporting.protocol import protocol_of
 from facecr_core.reporting.sharing import result_from_json
 from facecr_core.reporting.studies import by_dataset
 
@@ -93,7 +93,7 @@ def contents() -> None:
         with st.container(border=True):
             left, right = st.columns([3, 1], vertical_alignment="center")
             with left:
-                show.text(protocol_sentence(result.spec, dataset_title(result)))
+                show.text(protocol_of(result))
                 show.quiet(f"#{index + 1}: {listing(result.spec.titles)}")
             with right, st.container(horizontal=True, vertical_alignment="center"):
                 shown = st.toggle("Details", key=f"details-{key}")

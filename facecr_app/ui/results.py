@@ -15,7 +15,7 @@ from facecr_core.formats.spec import Point
 from facecr_core.reporting import tables, wording
 from facecr_core.reporting.catalogue import ABOUT_STEPS
 from facecr_core.reporting.phrases import dataset_title, describe_settings
-from facecr_core.reporting.protocol import describe_method, protocol_sentence
+from facecr_core.reporting.protocol import describe_method, protocol_of, protocol_sentence
 from facecr_core.reporting.table import Table
 from facecr_core.titles import step_title
 
@@ -28,8 +28,8 @@ def live(experiment: Experiment, *panels: Panel, above: Panel | None = None, cli
     with (protocol := st.empty()):
         show.text(protocol_sentence(experiment.spec, datasets.name_of(experiment)))
     experiment, result = running.so_far(experiment, running.run(experiment))
-    with protocol:  # a stopped run has fewer repeats
-        show.text(protocol_sentence(experiment.spec, datasets.name_of(experiment)))
+    with protocol:
+        show.text(protocol_of(result, datasets.name_of(experiment)))
     if result.rows:
         with area():
             headline(result, experiment=experiment)
@@ -79,6 +79,7 @@ def _charts_and_tables(result: Result, name: str, clicked: Clicked | None = None
     if len(spec.sweep) != 2:  # a heat map is its own table
         for table in (tables.display_table(result), *tables.detail_tables(result)):
             show.table(table)
+    show.values_used([result])
     show.quiet(*tables.notes(result))
     if result.spec.sweep and len(result.spec.methods) > 1:
         _one_point(result, name)
@@ -102,11 +103,11 @@ def about_methods(result: Result) -> None:
         st.markdown(
             "An **interval** covers the accuracy to expect on other people like these, 19 times in 20. **p** is the "
             "chance of so large a gap to the leader if the two methods were equally good, corrected for comparing "
-            "many. Both count people, not images, as independent. Below, $y$ is the test face and $X_k$ holds "
+            "many. Both allow for other people and other splits. Below, $y$ is the test face and $X_k$ holds "
             "person $k$'s training faces."
         )
         spec = result.spec
-        rows = [[title, describe_method(method, spec)] for title, method in zip(spec.titles, spec.methods, strict=True)]
+        rows = [[title, describe_method((result, method))] for method, title in enumerate(spec.titles)]
         show.table(Table(["Method", "Steps"], rows))
         for name in dict.fromkeys(step.step for method in spec.methods for step in method.steps or ()):
             if about := ABOUT_STEPS.get(name):

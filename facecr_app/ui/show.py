@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from html import escape
 from itertools import product
 from typing import Any
 
@@ -15,9 +14,11 @@ from facecr_app.charts.model import Chart
 from facecr_app.charts.paper import INCHES, print_figure
 from facecr_app.charts.screen import plotly_figure
 from facecr_app.exports import FIGURES
+from facecr_core.formats.result import Result
 from facecr_core.images import Picture
 from facecr_core.reporting.phrases import counted
 from facecr_core.reporting.table import Table
+from facecr_core.reporting.values import values_table
 
 
 def text(words: str) -> None:
@@ -54,6 +55,13 @@ def table(content: Table) -> None:
         st.html(markup.table(content))
 
 
+def values_used(results: list[Result]) -> None:
+    if (used := values_table(results)).rows:
+        with st.container(gap="xsmall", width="content"):
+            table(used)
+            quiet(f"{used.caption}.")
+
+
 def faces(captioned: Iterable[tuple[np.ndarray, str]], side: int = 84) -> None:
     st.html(markup.faces(captioned, side))
 
@@ -63,11 +71,11 @@ def pictures(shown: Iterable[Picture], side: int = 84) -> None:
 
 
 def label(words: str) -> None:
-    st.html(f"<strong>{escape(words)}</strong>")
+    st.html(f"<strong>{markup.escape(words)}</strong>")
 
 
 def heading(words: str) -> None:
-    st.html(f'<h3 class="fc-heading">{escape(words)}</h3>')
+    st.html(f'<h3 class="fc-heading">{markup.escape(words)}</h3>')
 
 
 def chart(drawn: Chart, key: str = "", clicked: Callable[[int], None] | None = None) -> None:

@@ -87,5 +87,8 @@ def figures(study: Study, name: str = "study") -> None:
         with st.expander("Each pair of methods"):
             show.table(pairs := studies.pair_table(found))
             show.quiet(f"{pairs.caption}.")
+    else:
+        show.quiet(*studies.study_notes(results))
+    show.values_used(results)
     with st.expander("Cautions and controls"):
         show.quiet(*studies.about_each(results, cautions))

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, model_validator
 from facecr_core.errors import SpecError
 from facecr_core.formats.addresses import Entry, by_address, named_by, parameter_of, short_names, with_values
 from facecr_core.formats.model import Keyed, Model, Name, Revision, Several, Side, Text, Value
-from facecr_core.titles import METHOD_TITLES, method_title, parameter_title, show_value, step_title
+from facecr_core.titles import METHOD_TITLES, harmless, method_title, parameter_title, show_value, step_title
 
 MAX_STEPS = 12
 
@@ -101,11 +101,8 @@ class MethodSpec(Model):
 
 
 def distinct_titles(methods: Sequence[MethodSpec], axes: Collection[str]) -> list[str]:
-    """Twins are told apart by the parameters in which they differ, or else numbered."""
-    titles = [
-        _title(method, [other for other in methods if other.embeddings == method.embeddings], axes) + _input_of(method)
-        for method in methods
-    ]
+    """Twins are told apart by the parameters and the size in which they differ, or else numbered."""
+    titles = [harmless(_title(method, methods, axes) + _input_of(method)) for method in methods]
     seen: Counter[str] = Counter()
     for index, title in enumerate(titles):
         while seen[titles[index]]:
@@ -120,22 +117,31 @@ def _input_of(method: MethodSpec) -> str:
 
 
 def _title(method: MethodSpec, methods: Sequence[MethodSpec], axes: Collection[str]) -> str:
-    if method.external:
-        return f"{method.label or method.name} (external)"
-    if method.name in METHOD_TITLES:
-        title = method_title(method.name)
-        if method.label:  # a label must not pass one method off as another
-            return f"{method.label} ({title})"
-    elif given := method.label or method.name:
-        taken = any(given.casefold().strip() == each.casefold() for each in METHOD_TITLES.values())
-        return f"{given} ({method.recipe})" if taken else given
-    else:
-        title = method.recipe
-    twins = [other.values for other in methods if (other.name, other.recipe) == (method.name, method.recipe)]
-    swept = {address for axis in axes for address in method.moved_by(axis)}
+    """A method with a name of its user's choice needs telling apart only from others of that name."""
+    title, is_plain = _name(method), not (method.external or method.label) and method.name in (None, *METHOD_TITLES)
+    twins = [
+        other
+        for other in methods
+        if (other.name, other.recipe, other.embeddings) == (method.name, method.recipe, method.embeddings)
+        and (is_plain or _name(other) == title)
+    ]
+    swept, values = {address for axis in axes for address in method.moved_by(axis)}, [twin.values for twin in twins]
     differences = [
         f"{parameter_title(parameter_of(address))} {show_value(value)}"
         for address, value in method.values.items()
-        if address not in swept and any(twin.get(address) != value for twin in twins)
+        if address not in swept and any(twin.get(address) != value for twin in values)
     ]
+    if method.size and any(twin.size != method.size for twin in twins):
+        differences.append(show_value(method.size))
     return f"{title} ({', '.join(differences)})" if differences else title
+
+
+def _name(method: MethodSpec) -> str:
+    if method.external:
+        return f"{method.label or method.name} (external)"
+    if method.name in METHOD_TITLES:  # a label must not pass one method off as another
+        return f"{method.label} ({method_title(method.name)})" if method.label else method_title(method.name)
+    if given := harmless(method.label or method.name or ""):
+        taken = any(given.casefold().strip() == each.casefold() for each in METHOD_TITLES.values())
+        return f"{given} ({method.recipe})" if taken else given
+    return method.recipe

@@ -109,6 +109,12 @@ class FrozenSpec(ReadingOptions):
         """A distinct display name for each method."""
         return distinct_titles(self.methods, self.sweep)
 
+    def with_titles(self, titles: list[str]) -> Self:
+        """A copy for display, whose methods have the titles that a study gives them."""
+        copy = self.model_copy()
+        vars(copy)["titles"] = titles
+        return copy
+
     def replace(self, **changes: Any) -> Self:
         return validated(type(self), {**self.model_dump(exclude_none=True), **changes})
 

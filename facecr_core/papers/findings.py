@@ -1,6 +1,6 @@
 """What the check finds, in the few sentences and figures that the screen, the README and the manual share."""
 
-from facecr_core.papers.grading import Results, baselines, measured, own_figures, tally
+from facecr_core.papers.grading import Results, baselines, grade, measured, own_figures, tally, tally_of
 from facecr_core.papers.presets import OURS
 from facecr_core.papers.printed import KHAJI, TABLES, ZHANG, Column
 from facecr_core.papers.record import Record
@@ -23,11 +23,14 @@ _HEADLINES = {
 
 
 def findings(record: Record) -> dict[str, str]:
-    """Two sentences on each paper, and one on their baselines."""
+    """A few sentences on each paper, and one on their baselines."""
     results, literal = record.results, record.literal_at(_AR, GAMMAS[0])
     smooth, detail, usual = (
         tally(own_figures(results, name), "the paper's") for name in ("bf_crc", "bf_detail_crc", "kcrc")
     )
+    literal_grades = [
+        grade(cell.printed, record.literal_at(cell.column, GAMMAS[0]).in_order) for cell in own_figures(results, "kcrc")
+    ]
     return {
         KHAJI: (
             f"Read as smoothing, BF+CRC_RLS scores {_score(results, 'bf_crc', _AR)}% on AR (printed "
@@ -38,8 +41,8 @@ def findings(record: Record) -> dict[str, str]:
         ZHANG: (
             f"With the usual testing kernel K(Y, X), KCRC scores {_score(results, 'kcrc', _AR)}% on AR (printed "
             f"{_printed(ZHANG, _AR):.1f}), and {usual}. Read literally as K(Y, Y) it scores {literal.in_order:.1f}%, "
-            f"but also {literal.noise:.1f}% on noise and {literal.shuffled:.1f}% once the test images are shuffled: "
-            "that is one reading that fits the text and the figures, and we do not know what the authors ran."
+            f"and {tally_of(literal_grades, 'those')}. But it also scores {literal.noise:.1f}% on noise, and "
+            f"{literal.shuffled:.1f}% once the test images are shuffled. We do not know what the authors ran."
         ),
         "Their baselines": f"Counting each measurement once, FaceCR {tally(baselines(results), 'their')}.",
     }

@@ -1,7 +1,6 @@
 """How near a measured figure is to a printed one."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -86,10 +85,19 @@ def own_figures(results: Results, method: str) -> list[Checked]:
     ]
 
 
-def tally(cells: Iterable[Checked], whose: str) -> str:
-    counts = Counter(cell.grade for cell in cells)
-    near, fair = counts[Grade.NEAR], counts[Grade.FAIR]
+def tally(cells: list[Checked], whose: str) -> str:
+    """If the allowance for random splits changes the counts, those without it follow."""
+    said = tally_of([cell.grade for cell in cells], whose)
+    strict = [grade(cell.printed, cell.row.score and cell.row.score[0]) for cell in cells]
+    if strict == [cell.grade for cell in cells]:
+        return said
+    near, fair = strict.count(Grade.NEAR), strict.count(Grade.FAIR)
+    return f"{said}, allowing for the spread of random splits ({near} and {fair} without that allowance)"
+
+
+def tally_of(grades: list[Grade], whose: str) -> str:
+    near, fair = grades.count(Grade.NEAR), grades.count(Grade.FAIR)
     if not near + fair:
-        return f"meets none of {whose} {counts.total()} figures within {FAIR:g} points"
-    said = f"meets {near} of {whose} {counts.total()} figures within {NEAR:g} points"
+        return f"meets none of {whose} {len(grades)} figures within {FAIR:g} points"
+    said = f"meets {near} of {whose} {len(grades)} figures within {NEAR:g} points"
     return f"{said} and {fair} more within {FAIR:g}" if fair else said

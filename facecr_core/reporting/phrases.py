@@ -1,12 +1,16 @@
 """Numbers, settings and lists as plain text."""
 
+from collections.abc import Callable, Iterable
+from typing import TypeGuard
+
 from facecr_core.formats.addresses import parameter_of
 from facecr_core.formats.protocol import PERSON
 from facecr_core.formats.result import Result
 from facecr_core.formats.spec import FrozenSpec, Point
-from facecr_core.known_sets import FINGERPRINTS, OTHER_FINGERPRINTS, SET_TITLES
-from facecr_core.titles import parameter_title, qualifier_title, show_value
+from facecr_core.known_sets import FINGERPRINTS, OTHER_FINGERPRINTS, SET_TITLES, passes_for_another
+from facecr_core.titles import harmless, parameter_title, qualifier_title, show_value
 
+MOST_LISTED = 4
 _PROTOCOL_AXES = {"level": "Damage", "train_per_person": "Training images per person", "size": "Image size"}
 
 
@@ -23,6 +27,18 @@ def axis_value(axis: str, value: object) -> str:
     return f"{100 * value:g}%" if axis == "level" and isinstance(value, int | float) else show_value(value)
 
 
+def span(values: Iterable[object], axis: str = "") -> str:
+    """A few values one by one, or many numbers as a range. `axis` says how to show them."""
+    values = list(dict.fromkeys(values))
+    numbers = [axis_value(axis, each) for each in sorted(each for each in values if _is_number(each))]
+    others = [axis_value(axis, each) for each in values if not _is_number(each)]
+    return listing(([f"{numbers[0]} to {numbers[-1]}"] if len(numbers) > MOST_LISTED else numbers) + others, "or")
+
+
+def _is_number(value: object) -> TypeGuard[float]:
+    return type(value) in (int, float)
+
+
 def describe_settings(point: Point) -> str:
     return ", ".join(f"{lower_first(axis_title(axis))} {axis_value(axis, value)}" for axis, value in point.items())
 
@@ -32,7 +48,17 @@ def describe_point(point: Point) -> str:
 
 
 def score_title(spec: FrozenSpec) -> str:
+    if spec.split.withhold:
+        return (
+            f"{'Identification rate' if spec.split.rejects_strangers else 'Accuracy'} with {strangers_accepted(spec)}"
+        )
     return "Accuracy" if spec.target == PERSON else "Balanced accuracy"
+
+
+def strangers_accepted(spec: FrozenSpec) -> str:
+    if not spec.split.rejects_strangers:
+        return "every stranger accepted"
+    return f"{100 * (spec.split.strangers_accepted or 1):g}% of strangers accepted"
 
 
 def percent(value: float) -> str:
@@ -51,7 +77,10 @@ def known_set(result: Result) -> str | None:
 
 
 def dataset_title(result: Result) -> str:
-    return result.spec.name or known_set(result) or f"an unnamed face set ({result.fingerprint[:8]})"
+    name, known = harmless(result.spec.name or ""), known_set(result)
+    if known and passes_for_another(name, known):
+        return f"{known} (called “{name}”)"
+    return name or known or f"an unnamed face set ({result.fingerprint[:8]})"
 
 
 def lower_first(text: str) -> str:
@@ -66,3 +95,17 @@ def listing(names: list[str], word: str = "and") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def wrapped(text: str, width: float, measure: Callable[[str], float]) -> list[str]:
+    """Lines whose `measure` is at most `width`. A word that is wider than that is broken."""
+    lines = [""]
+    for word in text.split(" "):
+        if measure(joined := f"{lines[-1]} {word}".lstrip()) <= width:
+            lines[-1] = joined
+            continue
+        lines += [""] if lines[-1] else []
+        for letter in word:
+            lines += [""] if lines[-1] and measure(lines[-1] + letter) > width else []
+            lines[-1] += letter
+    return lines

@@ -1,31 +1,35 @@
 """What an experiment does, in plain words."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from facecr_core.formats.addresses import CV, settings_of, step_names
-from facecr_core.formats.methods import MethodSpec
-from facecr_core.formats.protocol import PERSON, ByMetadata, Filter, Given, PerPerson, SameValues
+from facecr_core.formats.addresses import CV, parameter_of, step_names, step_of
+from facecr_core.formats.protocol import PERSON, ByMetadata, Filter, Folds, Given, PerPerson, SameValues
 from facecr_core.formats.result import Result
+from facecr_core.formats.revisions import latest_revision
 from facecr_core.formats.spec import FrozenSpec
 from facecr_core.formats.study import Stored, results_of
 from facecr_core.reporting.catalogue import SET_SOURCES, UNREMARKABLE, sources_of
+from facecr_core.reporting.matching import with_shared_titles
 from facecr_core.reporting.phrases import (
-    axis_value,
     counted,
     dataset_title,
     known_set,
     listing,
     lower_first,
     score_title,
+    span,
+    strangers_accepted,
 )
 from facecr_core.reporting.studies import across, study_caveats
-from facecr_core.titles import parameter_title, show_value, step_title
+from facecr_core.reporting.values import asked_for, values_of, values_table
+from facecr_core.reporting.wording import stop_warning
+from facecr_core.titles import harmless, parameter_title, show_value, step_title
 
 Piece = tuple[str, tuple[str, ...]]  # text, and the keys of its sources
+Run = tuple[Result, int]  # a result, and the index of one of its methods
 Cite = Callable[[str, tuple[str, ...]], str]
 
-MOST_LISTED = 4
 DAMAGE = {
     "pixels": "{} of each test image's pixels are replaced at random",
     "block": "a picture hides {} of each test image",
@@ -36,8 +40,21 @@ DAMAGE = {
 
 
 def protocol_sentence(spec: FrozenSpec, dataset: str) -> str:
-    """What is done to which images, in one sentence."""
-    return f"To name the {spec.target} in {dataset}, {'; '.join(_clauses(spec))}."
+    """What is to be done to which images, in one sentence."""
+    return harmless(f"To name the {spec.target} in {dataset}, {'; '.join(_clauses(spec))}.")
+
+
+def protocol_of(result: Result, dataset: str = "") -> str:
+    """What was done to which images, and whether the run finished."""
+    return f"{protocol_sentence(_as_run(result), dataset or dataset_title(result))} {stop_warning(result)}".strip()
+
+
+def _as_run(result: Result) -> FrozenSpec:
+    """A small set may give fewer folds than the spec asks for."""
+    spec = result.spec
+    if not (result.usage and isinstance(spec.split, Folds)):
+        return spec
+    return spec.model_copy(update={"split": spec.split.model_copy(update={"folds": result.usage.folds})})
 
 
 def tested_on(result: Result) -> str:
@@ -51,100 +68,111 @@ def tested_on(result: Result) -> str:
 
 def protocol_paragraph(stored: Stored, cite: Cite = lambda text, keys: text) -> str:
     """The protocol in the prose of a paper. `cite` gets each piece of text, with the keys of its sources."""
-    results = results_of(stored)
-    pieces = [cite(text, keys) for text, keys in (*_datasets_prose(results), *_methods_prose(results))]
-    scores = " or ".join(sorted({score_title(result.spec).lower() for result in results}))
+    results = with_shared_titles(results_of(stored))
+    pieces = *_datasets_prose(results), *_methods_prose(results), *_statistics_prose(results)
+    return "".join(cite(harmless(text), keys) for text, keys in pieces)
+
+
+def protocol_text(stored: Stored) -> str:
+    """The paragraph, and below it the values that it sums up, a setting to a line."""
+    table, lines = values_table(results_of(stored)), [protocol_paragraph(stored)]
+    lines += ["", f"{table.caption}."] if table.rows else []
+    for row in table.rows:
+        cells = list(zip(table.groups, table.header, row, strict=True))[table.stub :]
+        values = "; ".join(f"{lower_first(name)} {text} ({methods})" for name, methods, text in cells if text)
+        lines.append("- " + ": ".join(filter(None, [", ".join(filter(None, row[: table.stub])), values])))
+    return "\n".join(lines) + "\n"
+
+
+def _statistics_prose(results: list[Result]) -> Iterator[Piece]:
+    scores = " or ".join(sorted({lower_first(score_title(result.spec)) for result in results}))
     varies = any(row.sd is not None for result in results for row in result.rows)
-    closing = (
-        f"We report {scores}{' as the mean and standard deviation over the repeats,' if varies else ''} with 95% "
-        "intervals that treat people, not images, as independent. On each dataset, methods are compared by "
-        "paired tests over people, with Holm's correction over all pairs. "
-    )
-    pieces.append(cite(closing, ()))
+    yield f"We report {scores}{' as the mean and standard deviation over the repeats' if varies else ''}. ", ()
+    revisions = sorted({result.spec.revisions.statistics for result in results})
+    if revisions == [latest_revision("statistics")]:
+        yield "The 95% intervals are Korn and Graubard's, with a jackknife variance over people and repeats. ", ()
+    else:
+        yield "The 95% intervals treat people, not images, as independent. ", ()
+    if any(any(result.p_values) for result in results):
+        yield "Methods are compared by paired tests over people, with Holm's correction over all pairs. ", ()
     if across(results):
-        pieces += [
-            cite("Across datasets we use Friedman's test and Holm-corrected signed-rank tests", ("demsar2006",)),
-            cite(". ", ()),
-        ]
+        yield "Across datasets we use Friedman's test and Holm-corrected signed-rank tests", ("demsar2006",)
+        yield ". ", ()
     versions = listing(sorted({result.made_with for result in results}))
-    return "".join(
-        [*pieces, cite(" ".join([f"The experiments were run with FaceCR {versions}.", *study_caveats(results)]), ())]
-    )
+    made = f"The experiments were run with FaceCR {versions} (statistics revision {listing([*map(str, revisions)])})."
+    yield " ".join([made, *study_caveats(results)]), ()
 
 
 def _datasets_prose(results: list[Result]) -> Iterator[Piece]:
     """Datasets that share a protocol share its sentences."""
     shared: dict[tuple[str, ...], list[Result]] = {}
     for result in results:
-        shared.setdefault((result.spec.target, *_clauses(result.spec)), []).append(result)
+        shared.setdefault((result.spec.target, *_clauses(_as_run(result))), []).append(result)
     for (target, first, *rest), group in shared.items():
         yield ("We recognise people in " if target == PERSON else f"We predict {target} in "), ()
         for number, result in enumerate(group, 1):
             spec, sizes = result.spec, result.sizes
             yield dataset_title(result), SET_SOURCES.get(known_set(result) or "", ())
-            counts = (
-                "" if "train_per_person" in spec.sweep else f", {sizes.train:,} training and {sizes.test:,} test images"
-            )
+            counts = f", {sizes.train:,} training and {sizes.test:,} test images"
+            if isinstance(spec.split, Folds) or spec.split.within_training:
+                counts = f", {sizes.test:,} images, of which {sizes.train:,} train in the first fold"
+            counts = "" if "train_per_person" in spec.sweep else counts
             samples = f"{_span(spec, 'size', spec.size)} pixels" if spec.size else "feature vectors"
             yield f" ({sizes.people:,} people, {samples}{counts}){_joint(number, len(group))}", ()
         yield " ".join([f"We {first}.", *(f"{clause[0].upper()}{clause[1:]}." for clause in rest), ""]), ()
 
 
 def _methods_prose(results: list[Result]) -> Iterator[Piece]:
-    forms: dict[str, dict[str, list[str]]] = {}  # by title, then by description: the datasets
-    sources = {}
+    runs: dict[str, list[Run]] = {}
     for result in results:
-        for title, method in zip(result.spec.titles, result.spec.methods, strict=True):
-            forms.setdefault(title, {}).setdefault(describe_method(method, result.spec), []).append(
-                dataset_title(result)
-            )
-            sources[title] = sources_of(method)
-    yield "Every method sees the same images. We compare ", ()
-    for number, (title, own) in enumerate(forms.items(), 1):
-        ways = [
-            steps if len(own) == 1 else f"on {listing(list(dict.fromkeys(names)))}, {steps}"
-            for steps, names in own.items()
-        ]
-        yield title, sources[title]
-        yield f" ({'; '.join(ways)}){_joint(number, len(forms))}", ()
+        for method, title in enumerate(result.spec.titles):
+            runs.setdefault(title, []).append((result, method))
+    yield "Every method sees the same images. We compare " if len(runs) > 1 else "The method is ", ()
+    for number, (title, own) in enumerate(runs.items(), 1):
+        result, method = own[0]
+        yield title, sources_of(result.spec.methods[method])
+        yield f" ({describe_method(*own)}){_joint(number, len(runs))}", ()
 
 
 def _joint(number: int, count: int) -> str:
     return ". " if number == count else " and " if number == count - 1 else ", "
 
 
-def describe_method(method: MethodSpec, spec: FrozenSpec) -> str:
-    """Its steps in order, with their settings."""
-    axes = {address: axis for axis in spec.sweep for address in method.moved_by(axis)}
+def describe_method(*runs: Run) -> str:
+    """The steps that ran, in order, with the values that their parameters had in any of these runs of one method."""
+    method = runs[0][0].spec.methods[runs[0][1]]
+    scored = [(result, row) for result, index in runs for row in result.rows if row.method == index and row.score]
+    asked = [asked_for(result, index, point) for result, index in runs for point in range(len(result.p_values))]
+    ran = [values_of(result, row) for result, row in scored] or [{key: [own[key]] for key in own} for own in asked]
+    is_recorded = bool(scored) and all(row.used is not None for _, row in scored)
+    values = {address: [value for own in ran for value in own[address]] for address in method.values}
 
-    def settings(owner: str, values: dict) -> list[str]:
+    def settings(addresses: list[str]) -> list[str]:
         return [
-            _setting(
-                spec,
-                name if method.external else lower_first(parameter_title(name)),
-                axes.get(f"{owner}.{name}"),
-                value,
-            )
-            for name, value in values.items()
-            if method.external or f"{owner}.{name}" in axes or (name, value) not in UNREMARKABLE
+            _setting(parameter_of(address), values[address], any(own[address] == CV for own in asked), is_recorded)
+            for address in addresses
+            if any((parameter_of(address), value) not in UNREMARKABLE for value in values[address])
         ]
 
     parts = [f"resized to {show_value(method.size)}"] if method.size else []
     parts += ["embeddings computed outside FaceCR"] if method.embeddings else []
     if method.external:
-        parts.append(", ".join(settings(method.name or "", method.arguments or {})) or "run outside FaceCR")
+        arguments = [f"{key} = {span(values[f'{method.name}.{key}'])}" for key in method.arguments or {}]
+        parts.append(", ".join(arguments) or "run outside FaceCR")
     for name, entry in zip(step_names(method.entries), method.entries, strict=True):
-        own, title = settings(name, settings_of(entry)), step_title(entry["step"])
-        parts.append(f"{title} with {listing(own)}" if own else title)
-    return ", then ".join(parts)
+        addresses, title = [address for address in values if step_of(address) == name], step_title(entry["step"])
+        if not addresses or any(values[address] for address in addresses):  # or else the step was skipped
+            parts.append(f"{title} with {listing(own)}" if (own := settings(addresses)) else title)
+    return ", then ".join(parts) + ("" if scored else "; it has no result")
 
 
-def _setting(spec: FrozenSpec, title: str, axis: str | None, value: object) -> str:
-    if value == CV and not axis:
-        return f"{title} chosen by cross-validation inside the training set"
-    shown = _span(spec, axis, value) if axis else show_value(value)
-    if title == "dimensions":
-        return f"{shown} dimensions"
+def _setting(name: str, values: list, is_tuned: bool, is_recorded: bool) -> str:
+    """Without a record of what ran, dimensions are only the most that were asked for."""
+    title, shown = lower_first(parameter_title(name)), span(value for value in values if value != CV)
+    if is_tuned:
+        return f"{title} chosen by cross-validation inside the training set" + (f" ({shown})" if shown else "")
+    if name == "dims":
+        return f"{shown} dimensions" if is_recorded or not shown[:1].isdigit() else f"at most {shown} dimensions"
     return f"{title} = {shown}" if len(title) <= 2 else f"{title} {shown}"
 
 
@@ -158,6 +186,8 @@ def _clauses(spec: FrozenSpec) -> list[str]:
         clauses.append("here the test images stay unseen, and scores are cross-validated inside the training set")
     if split.withhold:
         clauses.append(f"{split.withhold:.0%} of the people are withheld from training as strangers")
+    if split.rejects_strangers:
+        clauses.append(f"a right answer must also pass a threshold, set for {strangers_accepted(spec)}")
     if spec.damaged:
         clauses.append(DAMAGE[spec.corruption.kind].format(_span(spec, "level", spec.corruption.level)))
     if spec.repeats > 1 and split.is_random:
@@ -188,11 +218,8 @@ def _split_clause(spec: FrozenSpec) -> str:
 
 
 def _span(spec: FrozenSpec, axis: str, value: object) -> str:
-    """An axis's range of numbers and its other values, or `value` if there is no such axis."""
-    values: Sequence = spec.sweep.get(axis, [value])
-    numbers = [axis_value(axis, each) for each in sorted(each for each in values if type(each) in (int, float))]
-    others = [axis_value(axis, each) for each in values if type(each) not in (int, float)]
-    return listing(([f"{numbers[0]} to {numbers[-1]}"] if len(numbers) > MOST_LISTED else numbers) + others, "or")
+    """An axis's values, or `value` if there is no such axis."""
+    return span(spec.sweep.get(axis, [value]), axis)
 
 
 def _filter(conditions: Filter) -> str:

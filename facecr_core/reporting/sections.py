@@ -3,9 +3,11 @@
 from facecr_core.formats.result import Result
 from facecr_core.formats.study import Stored, Study, results_of
 from facecr_core.reporting import studies, tables
+from facecr_core.reporting.matching import with_shared_titles
 from facecr_core.reporting.phrases import dataset_title
 from facecr_core.reporting.table import Table
-from facecr_core.reporting.wording import cautions, caveats, headline, provenance
+from facecr_core.reporting.values import values_table
+from facecr_core.reporting.wording import MARKS, advice, caveats, headline, provenance, remarks, stop_warning
 
 
 def headline_of(stored: Stored) -> str:
@@ -13,26 +15,61 @@ def headline_of(stored: Stored) -> str:
 
 
 def all_tables(stored: Stored) -> list[Table]:
-    """The main table first."""
-    results = results_of(stored)
+    return [*main_tables(stored), *appendix_tables(stored)]
+
+
+def main_tables(stored: Stored) -> list[Table]:
+    """The scores, with all that must be known beside them, and the ranks across datasets."""
+    if not isinstance(stored, Study):
+        table = tables.grid_table(stored) if stored.spec.sweep else tables.ranking_table(stored)
+        return [_about(stored, table, [*caveats(stored), *remarks(stored), *tables.notes(stored)])]
+    results = with_shared_titles(stored.results)
     found = [
-        _captioned(
-            studies.study_table(results), [*studies.study_caveats(results), *studies.about_each(results, provenance)]
-        )
+        _about(result, tables.grid_table(result), [*caveats(result), *provenance(result)])
+        for result in results
+        if len(result.spec.sweep) > 1  # as columns of one table, its settings would make a long, thin strip
     ]
+    if rest := [result for result in results if len(result.spec.sweep) <= 1]:
+        said = [*studies.study_caveats(rest), *studies.about_each(rest, provenance)]
+        found.insert(0, _captioned(studies.study_table(rest), said))
     if together := studies.across(results):
-        verdict = [studies.study_headline(results), *studies.study_notes(results)]
-        found += [_captioned(table, verdict) for table in (studies.rank_table(together), studies.pair_table(together))]
-    return found + [table for result in results for table in _details(result)]
+        found.append(_captioned(studies.rank_table(together), [*studies.study_notes(results), *_doubts(results)]))
+    return found
 
 
-def _details(result: Result) -> list[Table]:
-    ranking = _captioned(tables.rankings_table(result), [*caveats(result), *cautions(result), *tables.notes(result)])
-    others = [*tables.detail_tables(result), tables.confusion_table(result), *tables.curve_tables(result)]
-    return [
-        table._replace(caption=f"On {dataset_title(result)}. {table.caption}")
-        for table in (ranking, *(_captioned(table, caveats(result)) for table in others if table.rows))
-    ]
+def appendix_tables(stored: Stored) -> list[Table]:
+    """First the values that were used, if there are any to tell."""
+    results = with_shared_titles(results_of(stored))
+    found = [values_table(results)]
+    if together := studies.across(results):
+        found.append(studies.pair_table(together))
+    found = [_captioned(table, _doubts(results)) for table in found]
+    for result in results:
+        if isinstance(stored, Study):
+            said = [*_doubts([result]), *remarks(result), *tables.notes(result)]
+            found.append(_about(result, tables.rankings_table(result), said))
+        elif result.spec.sweep:
+            found.append(_about(result, tables.rankings_table(result), _doubts([result])))
+        details = *tables.detail_tables(result), tables.confusion_table(result), *tables.curve_tables(result)
+        found += [_about(result, table, _doubts([result])) for table in details]
+    return [table for table in found if table.rows]
+
+
+def advice_on(stored: Stored) -> list[str]:
+    return studies.about_each(results_of(stored), advice)
+
+
+def _doubts(results: list[Result]) -> list[str]:
+    """What no table may be copied without: that its figures are unconfirmed or unfinished."""
+
+    def doubts(result: Result) -> list[str]:
+        return list(filter(None, [result.mark and MARKS[result.mark][1], stop_warning(result)]))
+
+    return studies.about_each(results, doubts)
+
+
+def _about(result: Result, table: Table, sentences: list[str]) -> Table:
+    return _captioned(table._replace(caption=f"On {dataset_title(result)}. {table.caption}"), sentences)
 
 
 def _captioned(table: Table, sentences: list[str]) -> Table:

@@ -1,14 +1,16 @@
 """All the figures of a result or a study as one CSV table: a line for each dataset, setting and method."""
 
 from facecr_core.csv_text import to_csv
+from facecr_core.formats.protocol import PERSON
 from facecr_core.formats.result import CURVE_POINTS, Result, Row
 from facecr_core.formats.spec import Point
 from facecr_core.formats.study import Stored, Study, results_of
-from facecr_core.reporting.phrases import dataset_title, score_title
+from facecr_core.reporting.matching import with_shared_titles
+from facecr_core.reporting.phrases import dataset_title
 from facecr_core.reporting.studies import Across, across, setting, study_headline
 from facecr_core.reporting.table import Table
 from facecr_core.reporting.tables import commonest_share, plain_accuracy
-from facecr_core.reporting.wording import cautions, caveats, ranking
+from facecr_core.reporting.wording import caveats, ranking, remarks
 from facecr_core.titles import show_value
 
 Line = dict[str, object]
@@ -22,11 +24,11 @@ _CURVE_COLUMNS = {
 
 def results_csv(stored: Stored) -> str:
     """Cautions stand in every line, so that they stay with whichever lines are copied."""
-    results, study = results_of(stored), isinstance(stored, Study)
+    results, study = with_shared_titles(results_of(stored)), isinstance(stored, Study)
     together, lines = across(results), []
     overall = [study_headline(results)] if study else []
     for result in results:
-        caution = " ".join([*caveats(result), *cautions(result), *overall])
+        caution = " ".join([*caveats(result), *remarks(result), *overall])
         for index, point in enumerate(result.spec.points):
             where: Line = {"dataset": dataset_title(result), "setting": setting(result, index)} if study else {}
             for row, title, p in ranking(result, index):
@@ -53,7 +55,7 @@ def point_cells(point: Point) -> list[object]:
 
 
 def _figures(result: Result, row: Row, p: float | None) -> Line:
-    score = score_title(result.spec).lower().replace(" ", "_")
+    score = "accuracy" if result.spec.target == PERSON else "balanced_accuracy"
     return dict(zip((score, "low", "high"), row.score or (None,) * 3, strict=True)) | {
         "holm_p_against_leader": p and float(f"{p:.2g}"),
         "fit_s": row.fit_seconds,
@@ -64,7 +66,11 @@ def _figures(result: Result, row: Row, p: float | None) -> Line:
 
 
 def _details(result: Result, row: Row) -> Line:
-    line: Line = {}
+    line: Line = {
+        f"used_{address}": " ".join(map(show_value, values)) for address, values in (row.used or {}).items() if values
+    }
+    if result.spec.split.withhold:
+        line["strangers_accepted"] = 100 * (result.spec.split.strangers_accepted or 1)
     if row.groups:
         values = [value for value, *_ in result.sizes.groups]
         line |= {

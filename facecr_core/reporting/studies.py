@@ -5,17 +5,24 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
+from facecr_core.formats.methods import distinct_titles
 from facecr_core.formats.protocol import PERSON, Given, PerPerson
-from facecr_core.formats.result import ALPHA, Result, Row
-from facecr_core.reporting.phrases import dataset_title, describe_p, describe_settings, known_set, listing, score_title
+from facecr_core.formats.result import Result, Row
+from facecr_core.reporting.matching import with_shared_titles
+from facecr_core.reporting.phrases import (
+    dataset_title,
+    describe_p,
+    describe_settings,
+    known_set,
+    listing,
+    strangers_accepted,
+)
 from facecr_core.reporting.table import Table
-from facecr_core.reporting.tables import mean_and_spread, p_text
-from facecr_core.reporting.wording import MARKS, caveats, lead_is_real, leaders
+from facecr_core.reporting.tables import NOT_RUN, Score, comparison_caption, p_text, score_column
+from facecr_core.reporting.wording import MARKS, caveats, usage_warning
 
 if TYPE_CHECKING:  # one result's tables need no NumPy, which is a fifth of the time that exporting them takes
     from facecr_core.evaluation.across import Comparison
-
-LEAD = "†"
 
 
 class Column(NamedTuple):
@@ -23,7 +30,7 @@ class Column(NamedTuple):
 
     result: Result
     point: int
-    rows: dict[str, Row]  # by the method's title
+    rows: dict[str, Row]  # by the method's title, which `with_shared_titles` makes one to a method
 
 
 class Across(NamedTuple):
@@ -36,7 +43,7 @@ class Across(NamedTuple):
         return len(self.datasets) < self.comparison.datasets_needed
 
 
-def columns(results: list[Result]) -> list[Column]:
+def _columns(results: list[Result]) -> list[Column]:
     """Dataset by dataset, in the order in which they first appear."""
     found = []
     for result in (result for group in by_dataset(results) for result in group):
@@ -66,44 +73,44 @@ def _marks(result: Result) -> set[str]:
     )
 
 
-def setting(result: Result, point: int) -> str:
-    """What tells this column from the dataset's others, in a few words."""
-    spec, values = result.spec, result.spec.points[point]
-    split, damage = spec.split_at(values), spec.corruption_at(values)
-    parts = [] if spec.target == PERSON else [spec.target]
+def training(result: Result, point: int) -> list[str]:
+    """What is learnt and from how many images, as the first parts of a `setting`."""
+    spec = result.spec
+    split, parts = spec.split_at(spec.points[point]), [] if spec.target == PERSON else [spec.target]
     if isinstance(split, PerPerson):
         parts.append(f"{split.train_per_person} train")
     elif isinstance(split, Given):
         parts.append(f"{result.sizes.train / result.sizes.people:.3g} train")
+    return parts
+
+
+def setting(result: Result, point: int) -> str:
+    """What tells this column from the dataset's others, in a few words."""
+    spec, values = result.spec, result.spec.points[point]
+    damage, parts = spec.corruption_at(values), training(result, point)
     if damage.level or "level" in values:
         parts.append(f"{damage.kind} {100 * damage.level:g}%")
-    if split.withhold:
-        parts.append("open set")
+    if spec.split.withhold:
+        parts.append(f"open set, {strangers_accepted(spec)}")
     others = {axis: value for axis, value in values.items() if axis not in ("level", "train_per_person")}
     return ", ".join(filter(None, [*parts, describe_settings(others)]))
 
 
 def study_table(results: list[Result]) -> Table:
     """The field's usual form: a row for each method, and a column for each dataset and setting."""
-    found, best = columns(results), set()
+    results = with_shared_titles(results)
+    found = _columns(results)
     methods = list(dict.fromkeys(title for result in results for title in result.spec.titles))
-    rows = [[title] for title in methods]
-    for place, (result, point, own) in enumerate(found, 1):
-        leading, mark = leaders(result, point), LEAD if lead_is_real(result, point) else ""
-        for index, title in enumerate(methods):
-            leads = own.get(title) in leading
-            rows[index].append(mean_and_spread(own.get(title)) + (mark if leads else ""))
-            if leads:
-                best.add((index, place))
-    scores = " or ".join(sorted({score_title(result.spec).lower() for result in results})).capitalize()
-    varies = any(row.sd is not None for result in results for row in result.rows)
-    caption = (
-        f"{scores} (%){', mean ± standard deviation over the repeats' if varies else ''}. The best is in bold; {LEAD} "
-        f"marks a lead over every other method beyond chance (paired tests over people, Holm-corrected, p < {ALPHA})"
+    scores = [dict(zip(result.spec.titles, score_column(result, point), strict=True)) for result, point, _ in found]
+    cells = [[own.get(title, Score(NOT_RUN, False)) for own in scores] for title in methods]
+    best = frozenset((row, at) for row, own in enumerate(cells) for at, cell in enumerate(own, 1) if cell.leads)
+    return Table(
+        ["Method", *_settings(found)],
+        [[title, *(cell.text for cell in own)] for title, own in zip(methods, cells, strict=True)],
+        best,
+        groups=("", *(_heading(column.result) for column in found)),
+        caption=comparison_caption(results, bool(best)),
     )
-    header = ["Method", *_settings(found)]
-    groups = "", *(_heading(column.result) for column in found)
-    return Table(header, rows, frozenset(best), groups=groups, caption=caption)
 
 
 def _settings(found: list[Column]) -> list[str]:
@@ -125,8 +132,9 @@ def across(results: list[Result]) -> Across | None:
 
     None without two datasets that share two methods.
     """
+    results = with_shared_titles(results)
     groups = [
-        [{title: row.score[0] for title, row in column.rows.items() if row.score} for column in columns(group)]
+        [{title: row.score[0] for title, row in column.rows.items() if row.score} for column in _columns(group)]
         for group in by_dataset(results)
     ]
     titles = dict.fromkeys(title for result in results for title in result.spec.titles)
@@ -177,7 +185,7 @@ def pair_table(found: Across) -> Table:
 
 def study_headline(results: list[Result]) -> str:
     marks = [words for mark, (words, _) in MARKS.items() if any(each.mark == mark for each in results)]
-    said = _conclusion(results)
+    said = " ".join([_conclusion(results), *about_each(results, lambda each: [*filter(None, [usage_warning(each)])])])
     if not marks:
         return said
     return f"{marks[0]}{'' if len({each.mark for each in results}) == 1 else ' (in part)'}: {said}"
@@ -214,24 +222,19 @@ def _conclusion(results: list[Result]) -> str:
 
 def study_notes(results: list[Result]) -> list[str]:
     """How the comparison across datasets was made."""
+    results = with_shared_titles(results)
+    said = _told_apart(results)
     if not (found := across(results)):
-        return []
-    said = []
+        return said
     if found.comparison.friedman:
         statistic, p = found.comparison.friedman
         rough = " With so few datasets, that p is only a rough one." if len(found.datasets) < 6 else ""
         said.append(f"Friedman's test: χ² = {statistic:.2f}, {describe_p(p)}.{rough}")
-    if len(columns(results)) > len(found.datasets):
+    if len(_columns(results)) > len(found.datasets):
         said.append(
             "A dataset's training sizes and other settings are not independent, so it counts once, by their mean."
         )
-    settings: dict[str, set[str]] = {}
-    for spec in (result.spec for result in results):
-        for title, method in zip(spec.titles, spec.methods, strict=True):
-            settings.setdefault(title, set()).add(repr(method.entries))
-    if varied := [title for title in found.methods if len(settings[title]) > 1]:
-        said.append(f"The settings of {listing(varied)} differ between experiments; see the protocol.")
-    shown = columns(results)
+    shown = _columns(results)
     lacking = [
         f"{dataset_title(column.result)} ({name})"
         for column, name in zip(shown, _settings(shown), strict=True)
@@ -244,6 +247,17 @@ def study_notes(results: list[Result]) -> list[str]:
     return said
 
 
+def _told_apart(results: list[Result]) -> list[str]:
+    """Methods that have one title in their own experiments, but other steps or settings."""
+    shared: dict[str, dict[str, None]] = {}
+    for spec in (result.spec for result in results):
+        for own, title in zip(distinct_titles(spec.methods, spec.sweep), spec.titles, strict=True):
+            shared.setdefault(own, {})[title] = None
+    varied = [own for own, titles in shared.items() if len(titles) > 1]
+    said = f"The steps or settings of {listing(varied)} differ between experiments, so each form counts as a method."
+    return [said] if varied else []
+
+
 def study_caveats(results: list[Result]) -> list[str]:
     return about_each(results, caveats)
 
@@ -253,7 +267,7 @@ def about_each(results: list[Result], sentences: Callable[[Result], list[str]]) 
     if len(results) == 1:
         return sentences(results[0])
     about: dict[str, dict[str, None]] = {}
-    for result in results:
+    for result in with_shared_titles(results):
         for sentence in sentences(result):
             about.setdefault(sentence, {})[dataset_title(result)] = None
     return [f"{listing(list(names))}: {sentence}" for sentence, names in about.items()]

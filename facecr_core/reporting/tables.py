@@ -1,16 +1,25 @@
 """One result as tables."""
 
-from facecr_core.formats.result import CURVE_POINTS, Result, Row
-from facecr_core.reporting.phrases import axis_title, axis_value, percent, score_title
+from typing import NamedTuple
+
+from facecr_core.formats.result import ALPHA, CURVE_POINTS, Result, Row
+from facecr_core.reporting.phrases import axis_title, axis_value, describe_point, lower_first, percent, score_title
 from facecr_core.reporting.table import Table
-from facecr_core.reporting.wording import leaders, ranking
+from facecr_core.reporting.wording import lead_is_real, leaders, ranking
 
 NOT_RUN = "not run"
+LEAD = "†"
+MOST_NOTES = 12
 CURVES = {  # the caption, and the heading of a point
     "open_set": ("Known people rightly named (%), by strangers accepted", "{:g}%"),
     "cmc": ("Right person within each rank (%)", "{:g}"),
     "roc": ("True accepts (%), by false accepts", "{:g}%"),
 }
+
+
+class Score(NamedTuple):
+    text: str
+    leads: bool
 
 
 def interval(score: tuple[float, float, float]) -> str:
@@ -35,6 +44,10 @@ def display_table(result: Result) -> Table:
 
 
 def ranking_table(result: Result, point: int = 0) -> Table:
+    return _ranking(result, point).without_empty_columns()
+
+
+def _ranking(result: Result, point: int) -> Table:
     ranked, best = ranking(result, point), leaders(result, point)
     rows = [
         [title, mean_and_spread(row), interval(row.score), p_text(p), _time(row.fit_seconds), _time(row.ms_per_image)]
@@ -48,8 +61,15 @@ def ranking_table(result: Result, point: int = 0) -> Table:
         ["Method", score_heading(result), "95% interval", "p against leader", "Fit (s)", "Per image (ms)"],
         rows,
         frozenset((index, 1) for index, entry in enumerate(ranked) if entry.row in best),
-        caption="The ranking, with intervals, Holm-corrected p-values and times",
+        caption=_ranking_caption(result),
     )
+
+
+def _ranking_caption(result: Result) -> str:
+    caption = f"{score_caption([result])}, with 95% intervals"
+    if not any(leaders(result, point) for point in range(len(result.p_values))):
+        return caption
+    return f"{caption}. The best is in bold, and p is that of a paired test against it, Holm-corrected over all pairs"
 
 
 def rankings_table(result: Result) -> Table:
@@ -57,12 +77,60 @@ def rankings_table(result: Result) -> Table:
     spec, best = result.spec, set()
     rows: list[list[str]] = []
     for index, point in enumerate(spec.points):
-        table = ranking_table(result, index)
+        table = _ranking(result, index)
         best |= {(row + len(rows), column + len(point)) for row, column in table.best}
         rows += [[method, *(axis_value(*item) for item in point.items()), *rest] for method, *rest in table.rows]
-    return table._replace(
-        header=["Method", *map(axis_title, spec.sweep), *table.header[1:]], rows=rows, best=frozenset(best)
+    names = _names(result)
+    whole = table._replace(header=[*names, *table.header[1:]], rows=rows, best=frozenset(best), stub=len(names))
+    return whole.without_empty_columns()
+
+
+def grid_table(result: Result) -> Table:
+    """A sweep with its last axis across. Its other axes, and the methods if there are several, run down."""
+    spec, best = result.spec, set()
+    *down, across = spec.sweep
+    names = [*map(axis_title, down), *(["Method"] if len(spec.methods) > 1 or not down else [])]
+    values, rows = spec.sweep[across], list[list[str]]()
+    for start in range(0, len(spec.points), len(values)):
+        settings = [axis_value(axis, spec.points[start][axis]) for axis in down]
+        columns = [score_column(result, start + offset) for offset in range(len(values))]
+        for method, title in enumerate(spec.titles):
+            best |= {(len(rows), len(names) + at) for at, column in enumerate(columns) if column[method].leads}
+            rows.append([*[*settings, title][: len(names)], *(column[method].text for column in columns)])
+    return Table(
+        [*names, *(axis_value(across, value) for value in values)],
+        rows,
+        frozenset(best),
+        groups=(*[""] * len(names), *[axis_title(across)] * len(values)),
+        caption=comparison_caption([result], bool(best), "" if "Method" in names else spec.titles[0]),
+        stub=len(names),
     )
+
+
+def score_column(result: Result, point: int) -> list[Score]:
+    """Each method's score at one point."""
+    rows, leading = {row.method: row for row in result.at(point)}, {row.method for row in leaders(result, point)}
+    mark = LEAD if lead_is_real(result, point) else ""
+    return [
+        Score(mean_and_spread(rows.get(method)) + (mark if method in leading else ""), method in leading)
+        for method in range(len(result.spec.methods))
+    ]
+
+
+def score_caption(results: list[Result], method: str = "") -> str:
+    first, *others = sorted({score_title(result.spec) for result in results})
+    scores = " or ".join([first, *map(lower_first, others)]) + (f" of {method}" if method else "")
+    varies = any(row.sd is not None for result in results for row in result.rows)
+    return f"{scores} (%){', mean ± standard deviation over the repeats' if varies else ''}"
+
+
+def comparison_caption(results: list[Result], has_best: bool, method: str = "") -> str:
+    """For a table of `score_column`s."""
+    marks = (
+        f". The best method in each setting is in bold; {LEAD} marks a lead over every other method beyond chance "
+        f"(paired tests, Holm-corrected, p < {ALPHA})"
+    )
+    return score_caption(results, method) + (marks if has_best else "")
 
 
 def sweep_table(result: Result) -> Table:
@@ -74,7 +142,9 @@ def sweep_table(result: Result) -> Table:
     for point in range(len(rows)):
         best |= {(point, len(spec.sweep) + row.method) for row in leaders(result, point)}
     caption = f"{score_heading(result)}, with its 95% interval in brackets"
-    return Table([*map(axis_title, spec.sweep), *spec.titles], rows, frozenset(best), caption=caption)
+    return Table(
+        [*map(axis_title, spec.sweep), *spec.titles], rows, frozenset(best), caption=caption, stub=len(spec.sweep)
+    )
 
 
 def detail_tables(result: Result) -> list[Table]:
@@ -82,7 +152,7 @@ def detail_tables(result: Result) -> list[Table]:
     groups = result.sizes.groups
     if not groups:
         rows = [[*names, f"{row.curves['eer'][0] or 0:.2f}"] for names, row in _named(result) if "eer" in row.curves]
-        return [Table([*_names(result), "Equal error rate (%)"], rows, caption="Verification")] if rows else []
+        return [_by_method(result, ["Equal error rate (%)"], rows, "Verification")] if rows else []
     rows = [
         [*names, f"{plain_accuracy(result, row):.1f}", *(f"{group[0]:.1f} ({interval(group)})" for group in row.groups)]
         for names, row in _named(result)
@@ -91,8 +161,8 @@ def detail_tables(result: Result) -> list[Table]:
     always = f"Always '{commonest}' (balanced: {100 / len(groups):.0f}%)"
     guess = ["100.0" if value == commonest else "0.0" for value, *_ in groups]
     rows.append([always, *[""] * len(result.spec.sweep), f"{commonest_share(result):.1f}", *guess])
-    header = [*_names(result), "Plain accuracy (%)", *(f"{value} (%)" for value, *_ in groups)]
-    return [Table(header, rows, caption=f"Accuracy for each {result.spec.target}, with 95% intervals")]
+    header = ["Plain accuracy (%)", *(f"{value} (%)" for value, *_ in groups)]
+    return [_by_method(result, header, rows, f"Accuracy for each {result.spec.target}, with 95% intervals")]
 
 
 def plain_accuracy(result: Result, row: Row) -> float:
@@ -116,7 +186,7 @@ def curve_tables(result: Result) -> list[Table]:
             if key == name
         ]
         if rows:
-            found.append(Table([*_names(result), *map(heading.format, CURVE_POINTS[name])], rows, caption=caption))
+            found.append(_by_method(result, [*map(heading.format, CURVE_POINTS[name])], rows, caption))
     return found
 
 
@@ -129,8 +199,8 @@ def confusion_table(result: Result, rows: list[Row] | None = None) -> Table:
         for value, counts in zip(values, row.confusion, strict=True)
         if rows is None or row in rows
     ]
-    header = [*_names(result), f"True {result.spec.target}", *(f"Called {value}" for value in values)]
-    return Table(header, lines, caption="Confusions, in test images over all repeats")
+    header = [f"True {result.spec.target}", *(f"Called {value}" for value in values)]
+    return _by_method(result, header, lines, "Confusions, in test images over all repeats")
 
 
 def side_by_side(sent: Result, fresh: Result) -> Table:
@@ -154,12 +224,17 @@ def side_by_side(sent: Result, fresh: Result) -> Table:
 
 
 def notes(result: Result) -> list[str]:
-    """Why methods are undefined, and what they chose; each once."""
-    titles: dict[str, dict[str, None]] = {}
+    """Why methods are undefined, and what else their steps have to say: each once, with the settings it is about."""
+    spec, points = result.spec, dict[tuple[str, int], list[int]]()
     for row in result.rows:
         for note in row.notes if row.score or row.disqualified else [row.undefined]:
-            titles.setdefault(note, {})[result.spec.titles[row.method]] = None
-    return [f"{', '.join(names)}: {note.removesuffix('.')}." for note, names in titles.items()][:12]
+            points.setdefault((note, row.method), []).append(row.point)
+    titles: dict[tuple[str, str], list[str]] = {}
+    for (note, method), own in points.items():
+        where = describe_point(spec.points[own[0]]) if len(own) == 1 else f"in {len(own)} settings"
+        titles.setdefault((note, f" {where}" if len(own) < len(spec.points) else ""), []).append(spec.titles[method])
+    said = [f"{', '.join(names)}{where}: {note.removesuffix('.')}." for (note, where), names in titles.items()]
+    return said[:MOST_NOTES]
 
 
 def p_text(p: float | None) -> str:
@@ -168,6 +243,12 @@ def p_text(p: float | None) -> str:
 
 def _names(result: Result) -> list[str]:
     return ["Method", *map(axis_title, result.spec.sweep)]
+
+
+def _by_method(result: Result, header: list[str], rows: list[list[str]], caption: str) -> Table:
+    """A table whose rows start with the cells of `_named`."""
+    names = _names(result)
+    return Table([*names, *header], rows, caption=caption, stub=len(names)).without_empty_columns()
 
 
 def _named(result: Result) -> list[tuple[list[str], Row]]:

@@ -10,15 +10,17 @@ from facecr_core.data import Dataset, Source
 from facecr_core.digests import digest
 from facecr_core.errors import FaceCRError, SpecError, SplitsNeededError
 from facecr_core.evaluation.experiment import Experiment
-from facecr_core.evaluation.given import SplitFile, parts_of
+from facecr_core.evaluation.given import SplitFile, listed_parts
 from facecr_core.evaluation.revisions import Change, changes_since
 from facecr_core.evaluation.spec import Spec
 from facecr_core.evaluation.splits import Part
 from facecr_core.evaluation.statistics import holm
 from facecr_core.formats.model import validated
 from facecr_core.formats.result import ALPHA, Result, Row
-from facecr_core.reporting.phrases import counted, dataset_title, describe_point
-from facecr_core.reporting.wording import background_warning, conclusion, copies_warning, headline
+from facecr_core.known_sets import passes_for_another
+from facecr_core.reporting.phrases import counted, dataset_title, describe_point, known_set
+from facecr_core.reporting.wording import background_warning, conclusion, copies_warning, headline, usage_warning
+from facecr_core.titles import harmless
 
 TOLERANCE = 0.15  # points of accuracy, or one test image if that is more: float32 ties fall either way
 CROP_TOLERANCE = 1.0  # or two test images, where the detector's rounding has moved some crops
@@ -26,6 +28,7 @@ ROUNDING = 0.011
 P_ROUNDING = 1.11  # p-values are stored to two figures
 P_FACTOR = 2.5  # how far a tie that falls the other way may move a p-value
 BACKGROUND_TOLERANCE = 1.0
+SENDERS = "Timings are the sender's."
 
 Outcome = Literal["agrees", "differs", "changed"]  # what cannot be checked raises an error instead
 
@@ -36,11 +39,18 @@ class Verdict(NamedTuple):
     identical: bool  # every accuracy is the same, with no tolerance
     remarks: list[str]
     retested: bool  # the statistical test has been revised, and gives other intervals or p-values
-    amendments: dict[str, Any]  # to the sender's result: what the fresh run's controls found, and its mark
+    amendments: dict[str, Any]  # to the sender's result: what the fresh run recorded, and its mark
+    data: str  # what the check ran on
+    unconfirmed: list[str]  # sentences on what the result claims and the check could not confirm
 
     @property
     def outcome(self) -> Outcome:
         return "differs" if self.differences else "changed" if self.changes else "agrees"
+
+    @property
+    def standing(self) -> Outcome | Literal["unchecked"]:
+        """Of the result as a whole. The `outcome` is only that of the part that could be checked."""
+        return "unchecked" if self.unconfirmed and not self.differences else self.outcome
 
     @property
     def agrees(self) -> bool:
@@ -56,15 +66,18 @@ class Verdict(NamedTuple):
         return self.retested or not (self.agrees and self.identical)
 
     def __str__(self) -> str:
+        run = f"a fresh run on {self.data}"
         if self.outcome == "differs":
             more = [f"And {len(self.differences) - 4} more."] if len(self.differences) > 4 else []
-            return " ".join(["Does not agree with a fresh run.", *self.differences[:4], *more])
+            return " ".join([f"Does not agree with {run}.", *self.differences[:4], *more, *self.unconfirmed])
         if self.outcome == "changed":
             same = ["The accuracies are still the same."] if self.identical else []
-            return " ".join(["Something has changed since this was run.", *self.changes, *same, *self.remarks])
+            said = [*self.changes, *same, f"The check was {run}.", *self.unconfirmed, *self.remarks]
+            return " ".join(["Something has changed since this was run.", *said])
         how = "the same accuracies" if self.identical else "accuracies within the tolerance for numerical ties"
-        agrees = f"Agrees with a fresh run: the same data, the same split and {how}."
-        return " ".join([agrees, *self.remarks, "Timings and notes are the sender's."])
+        agrees = f"with {run}: the same data, the same split and {how}."
+        said = ["Confirmed only in part.", *self.unconfirmed, f"The rest agrees {agrees}"]
+        return " ".join([*(said if self.unconfirmed else [f"Agrees {agrees}"]), *self.remarks, SENDERS])
 
 
 def is_data_of(sent: Result, dataset: Dataset) -> bool:
@@ -111,7 +124,7 @@ def _published_splits(sent: Result, dataset: Dataset, offered: Sequence[Sequence
         return []
     for files in offered:
         with suppress(SpecError):  # they may be for another dataset of the study
-            parts = parts_of(files[: sent.spec.repeats], dataset)
+            parts = listed_parts(files[: sent.spec.repeats], dataset)
             if digest(*(side for part in parts for side in part)) == sent.given_digest:
                 return parts
     needed = f"the sender's {counted(sent.spec.repeats, 'file')} of published splits for {dataset_title(sent)}"
@@ -130,8 +143,8 @@ def runnable(sent: Result) -> Spec:
         ) from None
 
 
-def compare(sent: Result, fresh: Result) -> Verdict:
-    """Check every figure of `sent` but its timings."""
+def compare(sent: Result, fresh: Result, data_name: str = "") -> Verdict:
+    """Check every figure of `sent` but its timings. `data_name` is what whoever checks it calls their faces."""
     spec, titles = sent.spec, sent.spec.titles
     changes = [*changes_since(spec), *_other_changes(sent, fresh)]
     excused = {method for change in changes for method in change.methods}
@@ -163,9 +176,10 @@ def compare(sent: Result, fresh: Result) -> Verdict:
     unchecked = [
         titles[method] for method in sorted({row.method for row in sent.rows if row.score and row not in built_in})
     ]
+    unconfirmed = list(_misnaming(sent, fresh))
     if unchecked:
-        remarks.append(f"Not checked, as it cannot be run here: {', '.join(unchecked)}.")
-        remarks += dict.fromkeys(row.undefined for row in fresh.rows if row.missing)
+        unconfirmed.append(f"Not checked, as it cannot be run here: {', '.join(unchecked)}.")
+        unconfirmed += dict.fromkeys(row.undefined for row in fresh.rows if row.missing)
     if recropped and not said:
         remarks.append(
             f"This machine crops some faces a little differently, so accuracies may differ by {CROP_TOLERANCE:g} point."
@@ -175,11 +189,42 @@ def compare(sent: Result, fresh: Result) -> Verdict:
         "background": sent.background or fresh.background,
         "sizes": sent.sizes.model_copy(update={"copies": max(sent.sizes.copies, fresh.sizes.copies)}),
     }
+    if known_set(fresh):  # the sender's fingerprint is only a claim
+        amendments["fingerprint"] = fresh.fingerprint
+    if not (differences or said):
+        amendments |= {"usage": fresh.usage, "rows": [_with_record(row, rows, not_run) for row in sent.rows]}
+        if any(row.used not in (None, rows[row.method, row.point].used) for row in built_in):
+            remarks.append("Some parameters took other values here than the sender's result says. These are shown.")
     amended = sent.model_copy(update=amendments)
-    remarks += [
-        warning(amended) for warning in (background_warning, copies_warning) if warning(amended) != warning(sent)
-    ]
-    return Verdict(differences, said, len(same) == len(built_in), remarks, retested, amendments)
+    warnings = usage_warning, background_warning, copies_warning
+    remarks += [warning(amended) for warning in warnings if warning(amended) not in ("", warning(sent))]
+    data = _data_of(fresh, data_name)
+    return Verdict(differences, said, len(same) == len(built_in), remarks, retested, amendments, data, unconfirmed)
+
+
+def _with_record(row: Row, fresh: dict[tuple[int, int], Row], not_run: set[int]) -> Row:
+    """The sender's row, with what the fresh run recorded of how it ran."""
+    again = fresh[row.method, row.point]
+    return row if row.method in not_run else row.model_copy(update={"used": again.used, "notes": again.notes})
+
+
+def _data_of(fresh: Result, name: str) -> str:
+    """From the faces themselves, and never from what the sender calls them."""
+    usage = fresh.usage
+    facts = [f"{usage.of_images:,} images of {usage.of_people:,} people"] if usage else []
+    if known := known_set(fresh):
+        return f"{known} ({facts[0]})" if facts else known
+    facts.append(f"fingerprint {fresh.fingerprint[:12]}")
+    return f"{f'your set “{harmless(name)}”' if name else 'a set that FaceCR does not know'} ({', '.join(facts)})"
+
+
+def _misnaming(sent: Result, fresh: Result) -> Iterator[str]:
+    """A link can be rebuilt with any name, and with a known set's fingerprint beside the digest of other faces."""
+    actual, claimed = known_set(fresh), known_set(sent)
+    for name in filter(None, [harmless(sent.spec.name or ""), claimed]):
+        if actual and passes_for_another(name, actual):
+            yield f"The sender calls these faces “{name}”, but they are those of {actual}."
+            return
 
 
 def _statistics(result: Result, left_out: set[int]) -> list:

@@ -4,8 +4,9 @@ from collections import Counter
 from statistics import mean, median
 from typing import NamedTuple
 
-from facecr_core.formats.protocol import Folds
+from facecr_core.formats.protocol import PERSON, Folds, SameValues
 from facecr_core.formats.result import ALPHA, Result, Row
+from facecr_core.formats.revisions import CHANGES, latest_revision
 from facecr_core.formats.spec import PROTOCOL_AXES
 from facecr_core.reporting.catalogue import DEVELOPED_ON
 from facecr_core.reporting.phrases import (
@@ -18,10 +19,13 @@ from facecr_core.reporting.phrases import (
     listing,
     lower_first,
     percent,
+    strangers_accepted,
 )
 from facecr_core.titles import step_title
 
 FEW_PEOPLE = 10
+MOST_IMAGES = 0.9  # a split that uses less than this share of a set's images says so
+FEW_SHARED_SPLITS = 5
 # The borders are suspect if their lead over chance is large, about that of whole images, and much of the methods'.
 BORDERS_OVER_CHANCE = 15
 BORDERS_OF_WHOLE = 0.975
@@ -51,9 +55,11 @@ def ranking(result: Result, point: int = 0) -> list[Ranked]:
 
 
 def leaders(result: Result, point: int = 0) -> list[Row]:
-    """The rows with the best score. Until every method has run, there are none."""
-    scored = result.scored(point) if result.finished(point) else []
-    top = max((row.score[0] for row in scored if row.score), default=None)
+    """The rows with the best score. Until every method has run, and without two scores to compare, there are none."""
+    scored = result.scored(point)
+    if len(scored) < 2 or not result.finished(point):
+        return []
+    top = max(row.score[0] for row in scored if row.score)
     return [row for row in scored if row.score and row.score[0] == top]
 
 
@@ -66,11 +72,14 @@ def headline(result: Result, point: int | None = None) -> str:
     """The conclusion: of a whole sweep, or at one of its points."""
     points = result.spec.points
     if point is None and len(points) > 1:
-        said = _one_method_sweep(result) if len(result.spec.methods) == 1 else _sweep(result)
+        scored = {row.method for row in result.rows if row.score}
+        is_alone = len(result.spec.methods) == 1 or (len(scored) == 1 and result.complete)
+        said = _one_method_sweep(result, min(scored, default=0)) if is_alone else _sweep(result)
     else:
         said = conclusion(result, point or 0)
         said = f"At {describe_settings(points[point or 0])}: {said}" if result.spec.sweep else said
-    said = " ".join(filter(None, [said, background_warning(result)]))
+    said = f"With {strangers_accepted(result.spec)}: {said}" if result.spec.split.withhold else said
+    said = " ".join(filter(None, [said, usage_warning(result), background_warning(result)]))
     return f"{MARKS[result.mark][0]}: {said}" if result.mark else said
 
 
@@ -100,12 +109,12 @@ def conclusion(result: Result, point: int = 0) -> str:
     return f"{doubt} It does beat {listing(beaten)}." if beaten else doubt
 
 
-def _one_method_sweep(result: Result) -> str:
+def _one_method_sweep(result: Result, method: int) -> str:
     """A best setting is named only if test images had no part in finding it."""
     spec, scores = result.spec, {row.point: row.score[0] for row in result.rows if row.score}
     if not scores:
         return "No setting has a result."
-    title, low, high = spec.titles[0], percent(min(scores.values())), percent(max(scores.values()))
+    title, low, high = spec.titles[method], percent(min(scores.values())), percent(max(scores.values()))
     if spec.split.within_training and result.complete and not spec.sweep.keys() & {"level", "train_per_person"}:
         best = spec.points[max(scores, key=scores.__getitem__)]
         said = f"Inside the training set, {title} does best {describe_point(best)}, with {high}%."
@@ -122,28 +131,49 @@ def _sweep(result: Result) -> str:
     titles = result.spec.titles
     points = [point for point in range(len(result.spec.points)) if leaders(result, point)]
     if not points:
-        return "No setting has a result for every method, so none can be called the best."
+        return "In no setting has every method run and two have a score, so none can be called the best."
     sole = {point: rows[0].method for point in points if len(rows := leaders(result, point)) == 1}
-    wins, real = (
-        Counter(sole.values()),
-        Counter(method for point, method in sole.items() if lead_is_real(result, point)),
-    )
+    real = Counter(method for point, method in sole.items() if lead_is_real(result, point))
     shares = [
-        f"{titles[method]} leads at {count} ({real[method] or 'none'} beyond chance)"
-        for method, count in wins.most_common()
+        f"{titles[method]} leads in {counted(count, 'setting')} ({real[method] or 'none'} beyond chance)"
+        for method, count in Counter(sole.values()).most_common()
     ]
     if len(sole) < len(points):
-        shares.append(f"the best tie at {len(points) - len(sole)}")
-    said = f"Of {counted(len(points), 'setting')}, {listing(shares)}."
-    scores: dict[int, list[float]] = {}
-    for row in result.rows:
-        if row.score and row.point in points:
-            scores.setdefault(row.method, []).append(row.score[0])
-    means = sorted(((mean(own), -method) for method, own in scores.items() if len(own) == len(points)), reverse=True)
-    if len(means) < 2:
-        return said
-    first, second = (f"{percent(score)}% for {titles[-method]}" for score, method in means[:2])
-    return f"{said} The highest means are {first} and {second}."
+        shares.append(f"the best tie in {counted(len(points) - len(sole), 'setting')}")
+    return f"Of the {counted(len(points), 'setting')} compared, {listing(shares)}. {_means(result, points)}".strip()
+
+
+def _means(result: Result, points: list[int]) -> str:
+    """Over the settings in which no method lacks a score, so that no leader is left out."""
+    scores = [{row.method: row.score[0] for row in result.scored(point) if row.score} for point in points]
+    methods = sorted({method for own in scores for method in own})
+    if not (shared := [own for own in scores if len(own) == len(methods)]):
+        return ""
+    means = {method: mean(own[method] for own in shared) for method in methods}
+    first, second, *_ = (
+        f"{percent(means[method])}% for {result.spec.titles[method]}"
+        for method in sorted(means, key=means.__getitem__, reverse=True)
+    )
+    if len(shared) == len(points):
+        return f"The highest means are {first} and {second}."
+    lacking = [result.spec.titles[method] for method in methods if not all(method in own for own in scores)]
+    return (
+        f"Over the {counted(len(shared), 'setting')} with a score for {listing(lacking)} too, the highest means are "
+        f"{first} and {second}."
+    )
+
+
+def usage_warning(result: Result) -> str:
+    """What the split leaves out of the dataset, if that is anybody or many images."""
+    if not (usage := result.usage):
+        return ""
+    parts = []
+    if usage.people < usage.of_people:
+        verb = "tests" if result.spec.target == PERSON else "uses"
+        parts.append(f"{verb} only {usage.people:,} of the set's {usage.of_people:,} people")
+    if usage.images < MOST_IMAGES * usage.of_images:
+        parts.append(f"uses only {usage.images:,} of the set's {usage.of_images:,} images")
+    return f"The split {listing(parts)}." if parts else ""
 
 
 def background_warning(result: Result) -> str:
@@ -155,7 +185,7 @@ def background_warning(result: Result) -> str:
         return ""
     return (
         f"These figures may not be about faces: nearest neighbour scores {control.borders:.1f}% on the images' borders "
-        f"alone, and {control.whole:.1f}% on whole images. Crop the faces more tightly."
+        f"alone, and {control.whole:.1f}% on whole images."
     )
 
 
@@ -169,16 +199,41 @@ def copies_warning(result: Result) -> str:
     return f"Left out of the test set, as copies of training images: {counted(copies, 'image')}{first}."
 
 
+def stop_warning(result: Result) -> str:
+    spec = result.spec
+    if not result.complete:
+        cells = len(spec.methods) * len(spec.points)
+        return f"This run is unfinished: it has {len(result.rows):,} of its {cells:,} results."
+    if result.planned_repeats:
+        return f"This run is unfinished: it was stopped after {spec.repeats} of {result.planned_repeats} repeats."
+    return ""
+
+
+def revision_warning(result: Result) -> str:
+    """A result keeps the intervals and p-values that it was stored with."""
+    then, now = result.spec.revisions.statistics, latest_revision("statistics")
+    if then == now:
+        return ""
+    said = f"These intervals and p-values are those of revision {then} of FaceCR's statistics"
+    since = "; ".join(CHANGES["statistics"][then - 1 :])
+    return f"{said}. In revision {now}, {since}." if since else f"{said}, which is newer than this FaceCR's."
+
+
 def warnings(result: Result) -> list[str]:
     """Reasons, beside those in the headline, not to rely on the figures at all."""
     spec, groups = result.spec, result.sizes.groups
-    said = [] if result.complete else ["This run is unfinished, so some results are missing."]
+    said = list(filter(None, [stop_warning(result), revision_warning(result)]))
     said += [
         f"Only {people} of the tested people have {spec.target} '{value}', so these figures say little: one of "
         f"them alone moves balanced accuracy by about {100 / people / len(groups):.0f} points."
         for value, people, _ in groups
         if people < FEW_PEOPLE
     ]
+    if isinstance(spec.split, SameValues) and spec.repeats < FEW_SHARED_SPLITS:
+        said.append(
+            f"Each split's draw of values moves everybody's score together, and {counted(spec.repeats, 'repeat')} "
+            "cannot show how far. So the intervals and p-values hold for these splits only."
+        )
     said += filter(None, [copies_warning(result)])
     failed = {spec.titles[row.method]: row.undefined for row in result.rows if row.disqualified}
     return said + [f"{title}: {reason}" for title, reason in failed.items()]
@@ -187,7 +242,7 @@ def warnings(result: Result) -> list[str]:
 def caveats(result: Result) -> list[str]:
     """What must travel with the figures into any export."""
     mark = MARKS[result.mark][1] if result.mark else ""
-    return list(filter(None, [mark, background_warning(result), *warnings(result)]))
+    return list(filter(None, [mark, usage_warning(result), background_warning(result), *warnings(result)]))
 
 
 def provenance(result: Result) -> list[str]:
@@ -204,7 +259,7 @@ def provenance(result: Result) -> list[str]:
     return said
 
 
-def cautions(result: Result) -> list[str]:
+def remarks(result: Result) -> list[str]:
     """What a reader should know before quoting the figures."""
     spec, said = result.spec, provenance(result)
     for axis in (axis for axis in spec.sweep if axis not in PROTOCOL_AXES):
@@ -212,19 +267,40 @@ def cautions(result: Result) -> list[str]:
             title for title, method in zip(spec.titles, spec.methods, strict=True) if not method.moved_by(axis)
         ]:
             said.append(f"The setting of {lower_first(axis_title(axis))} does not apply to {listing(flat)}.")
+    if _sweeps_choices(result) and not spec.split.within_training:
+        said.append("These scores are on test images, so the best of them overstates what its setting would score.")
+    if result.background and not background_warning(result):
+        where = " at the first setting" if spec.sweep.keys() & {"train_per_person", "size"} else ""
+        where += ", before the damage" if spec.damaged else ""
+        said.append(
+            f"Background control{where}: nearest neighbour scores {result.background.whole:.1f}% on whole images and "
+            f"{result.background.borders:.1f}% on their borders alone."
+        )
+    return said
+
+
+def advice(result: Result) -> list[str]:
+    """What the author could do better. It has no place in what a paper's readers see."""
+    spec, said = result.spec, []
     if spec.split.within_training:
         said.append(
             "The best setting is a fair choice for this one split. Another split tests on some of these images, so "
             "with several repeats set the parameter to cv, which chooses afresh in each."
         )
-    elif spec.sweep.keys() - {"level", "train_per_person"}:
-        said.append(
-            "These scores are on test images, so do not pick a setting from them. Set the parameter to cv for that."
-        )
-    if result.background and not background_warning(result):
-        where = " at the first setting" if spec.sweep.keys() & {"train_per_person", "size"} else ""
-        said.append(
-            f"Background control{where}: nearest neighbour scores {result.background.whole:.1f}% on whole, undamaged "
-            f"images and {result.background.borders:.1f}% on their borders alone."
-        )
+    elif _sweeps_choices(result):
+        said.append("Do not pick a setting from scores on test images. Set the parameter to cv for that.")
+    if background_warning(result):
+        said.append("Crop the faces more tightly, so that their surroundings cannot do the recognising.")
+    if spec.revisions.statistics < latest_revision("statistics"):
+        said.append("Run the spec again for today's intervals and p-values.")
     return said
+
+
+def cautions(result: Result) -> list[str]:
+    """For whoever is looking at a result in the app or the terminal."""
+    return [*remarks(result), *advice(result)]
+
+
+def _sweeps_choices(result: Result) -> bool:
+    """Whether the sweep moves something that an author could choose, and not just the difficulty."""
+    return bool(result.spec.sweep.keys() - {"level", "train_per_person"})

@@ -1,0 +1,91 @@
+"""The values that methods' parameters really had, from a result's record of them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from facecr_core.formats.addresses import CV, short_names
+from facecr_core.formats.result import Result, Row
+from facecr_core.reporting.matching import with_shared_titles
+from facecr_core.reporting.phrases import axis_title, dataset_title, describe_settings, span
+from facecr_core.reporting.studies import training
+from facecr_core.reporting.table import Table
+
+CAPTION = (
+    "The values used, where they were worked out from the training images or chosen by cross-validation inside them. "
+    "Several values mean that repeats or folds differed"
+)
+
+Parameter = tuple[str, str]  # its heading, and the title of its method
+
+
+def asked_for(result: Result, method: int, point: int) -> dict[str, Any]:
+    """A method's parameters at one point, as the spec has them, by address."""
+    own = result.spec.methods[method]
+    return own.values | own.moved_at(result.spec.points[point])
+
+
+def values_of(result: Result, row: Row) -> dict[str, list]:
+    """What each parameter was in one row's repeats and folds, by address."""
+    asked = asked_for(result, row.method, row.point)
+    return {address: (row.used or {}).get(address, [value]) for address, value in asked.items()}
+
+
+def values_table(results: list[Result]) -> Table:
+    """A row for each dataset and setting that makes a difference. Methods with the same values share a column."""
+    results, lines = with_shared_titles(results), {}
+    for result in results:
+        dataset = [dataset_title(result)] if len(results) > 1 else []
+        for name, values in _by_setting(result):
+            lines[(*dataset, name, *sorted(values.items()))] = [*dataset, name], values
+    columns: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for heading, title in dict.fromkeys(key for _, values in lines.values() for key in values):
+        cells = tuple(values.get((heading, title), "") for _, values in lines.values())
+        columns.setdefault((heading, cells), []).append(title)
+    headings = [heading for heading, _ in columns]
+    order = sorted(columns, key=lambda column: headings.index(column[0]))
+    names = ["Dataset", "Setting"] if len(results) > 1 else ["Setting"]
+    return Table(
+        [*names, *(", ".join(columns[column]) for column in order)],
+        [[*stub, *(cells[index] for _, cells in order)] for index, (stub, _) in enumerate(lines.values())],
+        groups=(*[""] * len(names), *(heading for heading, _ in order)),
+        caption=CAPTION,
+        stub=len(names),
+    ).without_empty_columns()
+
+
+def _by_setting(result: Result) -> list[tuple[str, dict[Parameter, str]]]:
+    """Settings are named by just those axes on which the values depend."""
+    spec, found = result.spec, _recorded(result)
+    axes = list(spec.sweep)
+    for axis in spec.sweep:
+        others = [each for each in axes if each != axis]
+        groups = _grouped(result, found, others)
+        if all(found[point] == found[own[0]] for own in groups for point in own):
+            axes = others
+
+    def name(point: int) -> str:
+        shown = {axis: spec.points[point][axis] for axis in axes}
+        if "train_per_person" in spec.sweep.keys() - shown.keys() or shown.keys() - {"train_per_person"}:
+            return describe_settings(shown) or "all"
+        return ", ".join(training(result, point))
+
+    return [(name(own[0]), found[own[0]]) for own in _grouped(result, found, axes)]
+
+
+def _grouped(result: Result, points: Iterable[int], axes: list[str]) -> list[list[int]]:
+    groups: dict[tuple, list[int]] = {}
+    for point in points:
+        groups.setdefault(tuple(result.spec.points[point][axis] for axis in axes), []).append(point)
+    return list(groups.values())
+
+
+def _recorded(result: Result) -> dict[int, dict[Parameter, str]]:
+    """By point, the parameters that did not run as the spec has them."""
+    found: dict[int, dict[Parameter, str]] = {}
+    for row in (row for row in result.rows if row.used):
+        asked = asked_for(result, row.method, row.point)
+        for address, name in short_names(asked).items():
+            if values := (row.used or {}).get(address):
+                heading = axis_title(name) + (", cross-validated" if asked[address] == CV else "")
+                found.setdefault(row.point, {})[heading, result.spec.titles[row.method]] = span(values)
+    return dict(sorted(found.items()))
