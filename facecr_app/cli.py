@@ -326,7 +326,8 @@ def export(
     write_atomically(out, print_figure(charts[chart - 1], suffix[1:], columns))
     for number, each in enumerate(charts, 1):
         terminal.say(
-            f"--chart {number}: {each.title}{' (written)' if number == chart else ''}", "" if number == chart else "dim"
+            f"--chart {number}: {each.heading}{' (written)' if number == chart else ''}",
+            "" if number == chart else "dim",
         )
 
 

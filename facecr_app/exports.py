@@ -37,7 +37,7 @@ def html_report(stored: Stored, faces: str = "") -> bytes:
             *(markup.notice(caveat, "warning") for caveat in study_caveats(results_of(stored))),
             first,
         ],
-        charts=[(harmless(chart.title), plotly_figure(chart)) for chart in charts_of(stored)],
+        charts=[(harmless(chart.heading), chart.note, plotly_figure(chart)) for chart in charts_of(stored)],
         details=others,
         faces=faces,
         protocol=protocol_paragraph(stored),

@@ -1,6 +1,8 @@
 """A chart as plain data. Its texts are plain too, and may be users'."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from math import log10
 from typing import Literal, NamedTuple
 
 from facecr_core.formats.spec import FrozenSpec
@@ -45,6 +47,33 @@ class Chart(NamedTuple):
     legend: bool = True
     height: int = 380  # pixels, on a screen
     stamp: str = ""  # words across it, which stay when it is saved
+    panel: str = ""  # what tells it from other charts of its kind: a dataset, a setting or a method
+    note: str = ""  # sentences for its caption
+    minor: bool = False  # it belongs in a paper's appendix
+
+    @property
+    def heading(self) -> str:
+        return f"{self.panel}: {self.title}" if self.panel else self.title
+
+    def within(self, name: str) -> "Chart":
+        """As a panel of that dataset or setting."""
+        return self._replace(panel=", ".join(filter(None, [name, self.panel])))
+
+
+def side_by_side(chart: Chart) -> list[Series]:
+    """Its series, with lines that have error bars moved a little apart along x, so that no bar hides another."""
+    crowd = [index for index, series in enumerate(chart.series) if series.kind == "line" and series.intervals]
+    forth: Callable[[float], float] = log10 if chart.x.log else float
+    places = sorted({forth(x) for index in crowd for x in chart.series[index].x})
+    moved = list(chart.series)
+    if len(crowd) > 1 and len(places) > 1:
+        step = min(0.02 * (places[-1] - places[0]), 0.6 * min(b - a for a, b in pairwise(places)) / len(crowd))
+        for rank, index in enumerate(crowd):
+            shift = step * (rank - (len(crowd) - 1) / 2)
+            moved[index] = moved[index]._replace(
+                x=[x * 10**shift if chart.x.log else x + shift for x in moved[index].x]
+            )
+    return moved
 
 
 def categories(title: str, names: Sequence[str], downwards: bool = False) -> Axis:

@@ -2,17 +2,47 @@
 
 from collections.abc import Iterator
 from math import ceil, floor, log10
-from typing import Any
+from typing import Any, NamedTuple
 
 from facecr_app.charts.model import GREY, Axis, Chart, Look, Series, categories, looks
 from facecr_core.formats.result import CURVE_POINTS, Result, Row
 from facecr_core.formats.study import Stored, Study
 from facecr_core.reporting import studies
-from facecr_core.reporting.phrases import axis_title, axis_value, dataset_title, lower_first, percent, score_title
+from facecr_core.reporting.catalogue import OTHER_COLOURS
+from facecr_core.reporting.matching import with_shared_titles
+from facecr_core.reporting.phrases import axis_title, axis_value, describe_settings, lower_first, percent, score_title
 from facecr_core.reporting.wording import MARKS, ranking
 
 Score = tuple[float, float, float]
 Looks = dict[str, Look]
+
+MOST_SETTINGS = 6  # of a sweep, whose curves are drawn
+BARS = "Error bars are 95% intervals, which allow for other people and other splits."
+
+
+def _log_axis(title: str, values: list[float]) -> Axis:
+    """With plain numbers for ticks: powers of ten, and 2 and 5 between them if there is room."""
+    powers = range(floor(log10(min(values))), ceil(log10(max(values))) + 1)
+    ticks = [step * 10.0**power for power in powers for step in ((1, 2, 5) if len(powers) <= 4 else (1,))]
+    return Axis(title, {tick: f"{tick:g}" for tick in ticks}, log=True, limits=(min(values) / 1.5, max(values) * 1.5))
+
+
+class Curve(NamedTuple):
+    title: str
+    name: Any  # among a row's curves
+    x: Axis
+    y: str
+    errors: bool = False  # it shows 100% less the stored values
+
+
+_FALSE_ACCEPTS = _log_axis("False accepts (%)", list(CURVE_POINTS["roc"]))
+_RANKS = Axis("Rank", {rank: str(rank) for rank in (1, 5, 10, 15, 20)})
+CURVES = (
+    Curve("Open set", "open_set", Axis("Strangers accepted (%)"), "Known people rightly named (%)"),
+    Curve("Cumulative match (CMC)", "cmc", _RANKS, "Right person within that rank (%)"),
+    Curve("Verification (ROC)", "roc", _FALSE_ACCEPTS, "True accepts (%)"),
+    Curve("Verification errors (DET)", "roc", _FALSE_ACCEPTS, "False rejects (%)", errors=True),
+)
 
 
 def charts_of(stored: Stored) -> Iterator[Chart]:
@@ -20,22 +50,22 @@ def charts_of(stored: Stored) -> Iterator[Chart]:
     if not isinstance(stored, Study):
         yield from _result_charts(stored, looks([stored.spec]))
         return
-    yield from study_charts(stored.results)
-    styles = looks([result.spec for result in stored.results])
-    for result in stored.results:
-        yield from (
-            chart._replace(title=f"{dataset_title(result)}: {chart.title}") for chart in _result_charts(result, styles)
-        )
+    results = with_shared_titles(stored.results)
+    yield from study_charts(results)
+    styles = looks([result.spec for result in results])
+    for result, name in zip(results, studies.experiment_names(results), strict=True):
+        yield from (chart.within(name) for chart in _result_charts(result, styles))
 
 
 def study_charts(results: list[Result]) -> Iterator[Chart]:
     if found := studies.across(results):
-        yield _critical_difference(found, looks([result.spec for result in results]))._replace(stamp=_stamp(results))
+        styles = looks([result.spec for result in with_shared_titles(results)])
+        yield _critical_difference(found, styles)._replace(stamp=_stamp(results))
 
 
 def _stamp(results: list[Result]) -> str:
     marks = [words for mark, (words, _) in MARKS.items() if any(result.mark == mark for result in results)]
-    return marks[0] if marks else "" if all(result.complete for result in results) else "Unfinished run"
+    return marks[0] if marks else "Unfinished run" if any(result.stopped for result in results) else ""
 
 
 def _result_charts(result: Result, styles: Looks) -> Iterator[Chart]:
@@ -44,44 +74,45 @@ def _result_charts(result: Result, styles: Looks) -> Iterator[Chart]:
         charts = [_sweep(result, styles)]
     elif len(spec.sweep) == 2:
         charts = [_heat_map(result, index) for index in range(len(spec.methods))]
-    elif not spec.sweep and result.scored(0):
-        charts = list(
-            _one_setting(result, [(row, row.score, styles[title]) for row, title, _ in ranking(result) if row.score])
-        )
+    charts += _curves(result, styles)
+    if not spec.sweep and (scored := _scored(result, 0, styles)):
+        charts.append(_ranking(result, scored))
+        if result.sizes.groups:
+            charts.append(_groups(result, scored))
+        elif not (spec.curves or spec.split.withhold) and any(result.seconds(row) for row, *_ in scored):
+            charts.append(_time(result, scored))
     return (chart._replace(stamp=_stamp([result])) for chart in charts)
 
 
-def _one_setting(result: Result, scored: list[tuple[Row, Score, Look]]) -> Iterator[Chart]:
+def _scored(result: Result, point: int, styles: Looks) -> list[tuple[Row, Score, Look]]:
+    return [(row, row.score, styles[title]) for row, title, _ in ranking(result, point) if row.score]
+
+
+def _curves(result: Result, styles: Looks) -> list[Chart]:
+    """Of a sweep, a chart for each setting; but a lone method has one chart, with a line for each setting."""
     spec = result.spec
-
-    def curve(title: str, name: Any, x: Axis, y: str, errors: bool = False) -> Chart:
-        series = []
-        for row, _, look in scored:
-            values = zip(CURVE_POINTS[name], row.curves.get(name, ()), strict=False)
-            points = {place: round(100 - value, 2) if errors else value for place, value in values if value is not None}
-            series += [Series(look, "line", list(points), list(points.values()))] if points else []
-        return Chart(title, x, Axis(y), series)
-
-    if spec.split.withhold:
-        yield curve("Open set", "open_set", Axis("Strangers accepted (%)"), "Known people rightly named (%)")
-    if spec.curves:
-        false_accepts = _log_axis("False accepts (%)", list(CURVE_POINTS["roc"]))
-        ranks = Axis("Rank", {rank: str(rank) for rank in (1, 5, 10, 15, 20)})
-        yield curve("Cumulative match (CMC)", "cmc", ranks, "Right person within that rank (%)")
-        yield curve("Verification (ROC)", "roc", false_accepts, "True accepts (%)")
-        yield curve("Verification errors (DET)", "roc", false_accepts, "False rejects (%)", errors=True)
-    yield _ranking(result, scored)
-    if result.sizes.groups:
-        yield _groups(result, scored)
-    elif not (spec.curves or spec.split.withhold) and any(result.seconds(row) for row, *_ in scored):
-        yield _time(result, scored)
+    points = sorted({row.point for row in result.rows if row.curves})
+    shown = [points[round(at * (len(points) - 1) / (MOST_SETTINGS - 1))] for at in range(MOST_SETTINGS) if points]
+    panels = {
+        describe_settings(spec.points[point]): [(row, look) for row, _, look in _scored(result, point, styles)]
+        for point in (shown if len(points) > MOST_SETTINGS else points)
+    }
+    note = "Each curve is the mean over the repeats." if spec.repeats > 1 else ""
+    note += f" {len(panels)} of the {len(points)} settings are shown." if len(panels) < len(points) else ""
+    if spec.sweep and len(spec.methods) == 1:
+        lines = [(row, name) for name, own in panels.items() for row, _ in own]
+        panels = {spec.titles[0]: [(row, Look(name, OTHER_COLOURS[at], at)) for at, (row, name) in enumerate(lines)]}
+    charts = (_curve(kind, lines)._replace(panel=name) for kind in CURVES for name, lines in panels.items())
+    return [chart._replace(note=note.strip()) for chart in charts if chart.series]
 
 
-def _log_axis(title: str, values: list[float]) -> Axis:
-    """With plain numbers for ticks: powers of ten, and 2 and 5 between them if there is room."""
-    powers = range(floor(log10(min(values))), ceil(log10(max(values))) + 1)
-    ticks = [step * 10.0**power for power in powers for step in ((1, 2, 5) if len(powers) <= 4 else (1,))]
-    return Axis(title, {tick: f"{tick:g}" for tick in ticks}, log=True, limits=(min(values) / 1.5, max(values) * 1.5))
+def _curve(kind: Curve, lines: list[tuple[Row, Look]]) -> Chart:
+    series = []
+    for row, look in lines:
+        values = zip(CURVE_POINTS[kind.name], row.curves.get(kind.name, ()), strict=False)
+        points = {x: round(100 - y, 2) if kind.errors else y for x, y in values if y is not None}
+        series += [Series(look, "line", list(points), list(points.values()))] if points else []
+    return Chart(kind.title, kind.x, Axis(kind.y), series, minor=kind.errors)
 
 
 def _ranking(result: Result, scored: list[tuple[Row, Score, Look]]) -> Chart:
@@ -92,7 +123,14 @@ def _ranking(result: Result, scored: list[tuple[Row, Score, Look]]) -> Chart:
     title, names = score_title(result.spec), categories("", [look.name for *_, look in scored], downwards=True)
     height = max(260, 76 + 42 * len(scored))
     return Chart(
-        f"{title} with 95% intervals", Axis(f"{title} (%)"), names, series, lying=True, legend=False, height=height
+        f"{title} with 95% intervals",
+        Axis(f"{title} (%)"),
+        names,
+        series,
+        lying=True,
+        legend=False,
+        height=height,
+        note="The intervals allow for other people and other splits.",
     )
 
 
@@ -101,7 +139,8 @@ def _time(result: Result, scored: list[tuple[Row, Score, Look]]) -> Chart:
         Series(look, "points", [result.seconds(row)], score[:1]) for row, score, look in scored if result.seconds(row)
     ]
     seconds = _log_axis("Seconds to fit and test once", [each.x[0] for each in series])
-    return Chart("Accuracy against time", seconds, Axis("Accuracy (%)"), series, height=max(260, 76 + 42 * len(scored)))
+    height = max(260, 76 + 42 * len(scored))
+    return Chart("Accuracy against time", seconds, Axis("Accuracy (%)"), series, height=height, minor=True)
 
 
 def _groups(result: Result, scored: list[tuple[Row, Score, Look]]) -> Chart:
@@ -117,8 +156,8 @@ def _groups(result: Result, scored: list[tuple[Row, Score, Look]]) -> Chart:
         )
         for index, (row, _, look) in enumerate(scored)
     ]
-    x, y = categories(result.spec.target, names), Axis("Accuracy (%)", limits=(0, 102))
-    return Chart(f"Accuracy for each {result.spec.target}", x, y, series, height=320)
+    x, y = categories(result.spec.target, names), Axis("Accuracy (%), with 95% intervals", limits=(0, 102))
+    return Chart(f"Accuracy for each {result.spec.target}", x, y, series, height=320, note=BARS)
 
 
 def _sweep(result: Result, styles: Looks) -> Chart:
@@ -134,8 +173,9 @@ def _sweep(result: Result, styles: Looks) -> Chart:
     many = all(type(value) is int for value in values) and name != "level" and max(places) > 12 and not wide
     ticks = None if many else {place: axis_value(name, value) for place, value in zip(places, values, strict=True)}
     title = score_title(result.spec)
-    x_axis, y_axis = Axis(axis_title(name), ticks, log=wide), Axis(f"{title} (%)")
-    return Chart(f"{title} against {lower_first(axis_title(name))}", x_axis, y_axis, series, height=430)
+    x_axis, y_axis = Axis(axis_title(name), ticks, log=wide), Axis(f"{title} (%), with 95% intervals")
+    note = BARS + (" At each value, the methods are drawn slightly apart." if len(series) > 1 else "")
+    return Chart(f"{title} against {lower_first(axis_title(name))}", x_axis, y_axis, series, height=430, note=note)
 
 
 def _heat_map(result: Result, method: int) -> Chart:
@@ -150,12 +190,13 @@ def _heat_map(result: Result, method: int) -> Chart:
     everyone = [row.score[0] for row in result.rows if row.score]  # one scale, so that methods' colours compare
     scale = min(everyone, default=0), max(everyone, default=100)
     return Chart(
-        f"{result.spec.titles[method]}: {score_title(result.spec).lower()} (%)",
+        f"{score_title(result.spec)} (%) by {lower_first(axis_title(down))} and {lower_first(axis_title(across))}",
         x,
         y,
         cells=cells,
         scale=scale,
         height=320,
+        panel=result.spec.titles[method],
     )
 
 

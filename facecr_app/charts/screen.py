@@ -4,7 +4,8 @@ from html import escape
 from math import log10
 from typing import Any
 
-from facecr_app.charts.model import BLUE, DASHES, GREY, MARKERS, ORANGE, Axis, Chart, Series
+from facecr_app.charts.model import BLUE, DASHES, GREY, MARKERS, ORANGE, Axis, Chart, Series, side_by_side
+from facecr_core.titles import harmless
 
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 _MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross")
@@ -12,11 +13,11 @@ _MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle
 
 def literal(text: str) -> str:
     """Plotly renders HTML tags, and fills in %{...} in hover text."""
-    return escape(text, quote=False).replace("%{", "%&#123;")
+    return escape(harmless(text), quote=False).replace("%{", "%&#123;")
 
 
 def plotly_figure(chart: Chart) -> dict[str, Any]:
-    traces = [*_heat_map(chart), *(_trace(series, chart.lying) for series in chart.series)]
+    traces = [*_heat_map(chart), *(_trace(series, chart.lying) for series in side_by_side(chart))]
     layout = {
         "xaxis": _axis(chart.x),
         "yaxis": _axis(chart.y),

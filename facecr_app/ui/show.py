@@ -80,7 +80,7 @@ def heading(words: str) -> None:
 
 def chart(drawn: Chart, key: str = "", clicked: Callable[[int], None] | None = None) -> None:
     """`clicked` gets the number of a heat map's cell, counted row by row."""
-    key = f"chart-{drawn.title}-{key}"
+    key = f"chart-{drawn.heading}-{key}"
 
     def select() -> None:
         if clicked and (points := st.session_state[key].selection.points):
@@ -88,14 +88,14 @@ def chart(drawn: Chart, key: str = "", clicked: Callable[[int], None] | None = N
 
     with st.container(gap=None):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            label(drawn.title)
+            label(drawn.heading)
             _save(drawn, key)
         options: dict[str, Any] = {"on_select": select, "selection_mode": "points"} if clicked else {}
-        st.plotly_chart(plotly_figure(drawn), config={"displayModeBar": False}, key=key, alt=drawn.title, **options)
+        st.plotly_chart(plotly_figure(drawn), config={"displayModeBar": False}, key=key, alt=drawn.heading, **options)
 
 
 def _save(drawn: Chart, key: str) -> None:
-    name = "-".join("".join(letter if letter.isalnum() else " " for letter in drawn.title.lower()).split())[:60]
+    name = "-".join("".join(letter if letter.isalnum() else " " for letter in drawn.heading.lower()).split())[:60]
     with st.popover("Save", type="tertiary", icon=":material/download:", key=f"save-{key}"):
         for columns, (suffix, mime) in product(INCHES, FIGURES.items()):
             title, file = (

@@ -40,7 +40,12 @@ def _is_number(value: object) -> TypeGuard[float]:
 
 
 def describe_settings(point: Point) -> str:
-    return ", ".join(f"{lower_first(axis_title(axis))} {axis_value(axis, value)}" for axis, value in point.items())
+    return ", ".join(
+        f"{counted(value, 'training image')} per person"
+        if axis == "train_per_person"
+        else f"{lower_first(axis_title(axis))} {axis_value(axis, value)}"
+        for axis, value in point.items()
+    )
 
 
 def describe_point(point: Point) -> str:

@@ -94,7 +94,7 @@ def _statistics_prose(results: list[Result]) -> Iterator[Piece]:
     else:
         yield "The 95% intervals treat people, not images, as independent. ", ()
     if any(any(result.p_values) for result in results):
-        yield "Methods are compared by paired tests over people, with Holm's correction over all pairs. ", ()
+        yield "Methods are compared by paired tests, with Holm's correction over all pairs. ", ()
     if across(results):
         yield "Across datasets we use Friedman's test and Holm-corrected signed-rank tests", ("demsar2006",)
         yield ". ", ()

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from facecr_core.formats.methods import distinct_titles
-from facecr_core.formats.protocol import PERSON, Given, PerPerson
+from facecr_core.formats.protocol import PERSON, Folds, Given, PerPerson
 from facecr_core.formats.result import Result, Row
 from facecr_core.reporting.matching import with_shared_titles
 from facecr_core.reporting.phrases import (
@@ -15,7 +15,6 @@ from facecr_core.reporting.phrases import (
     describe_settings,
     known_set,
     listing,
-    strangers_accepted,
 )
 from facecr_core.reporting.table import Table
 from facecr_core.reporting.tables import NOT_RUN, Score, comparison_caption, p_text, score_column
@@ -81,6 +80,8 @@ def training(result: Result, point: int) -> list[str]:
         parts.append(f"{split.train_per_person} train")
     elif isinstance(split, Given):
         parts.append(f"{result.sizes.train / result.sizes.people:.3g} train")
+    elif isinstance(split, Folds):
+        parts.append(f"{result.usage.folds if result.usage else split.folds} folds")
     return parts
 
 
@@ -91,7 +92,7 @@ def setting(result: Result, point: int) -> str:
     if damage.level or "level" in values:
         parts.append(f"{damage.kind} {100 * damage.level:g}%")
     if spec.split.withhold:
-        parts.append(f"open set, {strangers_accepted(spec)}")
+        parts.append(f"open set at {100 * (spec.split.strangers_accepted or 1):g}%")
     others = {axis: value for axis, value in values.items() if axis not in ("level", "train_per_person")}
     return ", ".join(filter(None, [*parts, describe_settings(others)]))
 
@@ -109,7 +110,7 @@ def study_table(results: list[Result]) -> Table:
         [[title, *(cell.text for cell in own)] for title, own in zip(methods, cells, strict=True)],
         best,
         groups=("", *(_heading(column.result) for column in found)),
-        caption=comparison_caption(results, bool(best)),
+        caption=comparison_caption(results),
     )
 
 
@@ -121,6 +122,16 @@ def _settings(found: list[Column]) -> list[str]:
         f"{name[1]} (#{number})".strip() if counts[name] > 1 else name[1]
         for name, number in zip(names, numbers, strict=True)
     ]
+
+
+def experiment_names(results: list[Result]) -> list[str]:
+    """Each result's dataset, with what tells it from the others on that dataset."""
+    titles = [*map(dataset_title, results)]
+    names = [
+        title if titles.count(title) == 1 or result.spec.sweep else f"{title}, {setting(result, 0)}".rstrip(", ")
+        for title, result in zip(titles, results, strict=True)
+    ]
+    return [f"{name} (#{number})" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]
 
 
 def _heading(result: Result) -> str:

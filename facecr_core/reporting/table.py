@@ -17,6 +17,7 @@ class Table(NamedTuple):
     groups: tuple[str, ...] = ()  # a heading above each column; equal neighbours share one
     caption: str = ""
     stub: int = 1  # the number of leading columns that name a row
+    blocks: frozenset[int] = frozenset()  # the rows that start a block, within which methods are compared
 
     def is_numeric(self, column: int) -> bool:
         """Whether the column is best aligned to the right."""
@@ -41,6 +42,7 @@ class Table(NamedTuple):
             rows=[[self.rows[row][column] for column in columns] for row in rows],
             best=frozenset(places[place] for place in self.best if place in places),
             tones={places[place]: tone for place, tone in self.tones.items() if place in places},
+            blocks=frozenset(row - rows.start for row in self.blocks if row in rows),
             stub=sum(column < self.stub for column in columns),
             groups=tuple(self.groups[column] for column in columns) if self.groups else (),
         )

@@ -82,7 +82,7 @@ def rankings_table(result: Result) -> Table:
         rows += [[method, *(axis_value(*item) for item in point.items()), *rest] for method, *rest in table.rows]
     names = _names(result)
     whole = table._replace(header=[*names, *table.header[1:]], rows=rows, best=frozenset(best), stub=len(names))
-    return whole.without_empty_columns()
+    return whole._replace(blocks=_blocks(result, rows)).without_empty_columns()
 
 
 def grid_table(result: Result) -> Table:
@@ -102,9 +102,16 @@ def grid_table(result: Result) -> Table:
         rows,
         frozenset(best),
         groups=(*[""] * len(names), *[axis_title(across)] * len(values)),
-        caption=comparison_caption([result], bool(best), "" if "Method" in names else spec.titles[0]),
+        caption=comparison_caption([result], "" if "Method" in names else spec.titles[0]),
         stub=len(names),
+        blocks=_blocks(result, rows),
     )
+
+
+def _blocks(result: Result, rows: list[list[str]]) -> frozenset[int]:
+    """Of a table with a row for every method at one setting, then at the next."""
+    count = len(result.spec.methods)
+    return frozenset(range(0, len(rows), count) if count > 1 else ())
 
 
 def score_column(result: Result, point: int) -> list[Score]:
@@ -124,13 +131,16 @@ def score_caption(results: list[Result], method: str = "") -> str:
     return f"{scores} (%){', mean ± standard deviation over the repeats' if varies else ''}"
 
 
-def comparison_caption(results: list[Result], has_best: bool, method: str = "") -> str:
+def comparison_caption(results: list[Result], method: str = "") -> str:
     """For a table of `score_column`s."""
-    marks = (
-        f". The best method in each setting is in bold; {LEAD} marks a lead over every other method beyond chance "
-        f"(paired tests, Holm-corrected, p < {ALPHA})"
+    points = [(result, point) for result in results for point in range(len(result.p_values))]
+    if not any(leaders(*each) for each in points):
+        return score_caption(results, method)
+    marks = f"{LEAD} marks a" if any(lead_is_real(*each) for each in points) else "none has a"
+    return (
+        f"{score_caption(results, method)}. The best method in each setting is in bold; {marks} lead over every other "
+        f"method beyond chance (paired tests, Holm-corrected, p < {ALPHA})"
     )
-    return score_caption(results, method) + (marks if has_best else "")
 
 
 def sweep_table(result: Result) -> Table:

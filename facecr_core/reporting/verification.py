@@ -184,7 +184,7 @@ def compare(sent: Result, fresh: Result, data_name: str = "") -> Verdict:
         remarks.append(
             f"This machine crops some faces a little differently, so accuracies may differ by {CROP_TOLERANCE:g} point."
         )
-    amendments = {
+    amendments: dict[str, Any] = {
         "mark": "outside" if unchecked else None,
         "background": sent.background or fresh.background,
         "sizes": sent.sizes.model_copy(update={"copies": max(sent.sizes.copies, fresh.sizes.copies)}),
