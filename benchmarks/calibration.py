@@ -6,7 +6,7 @@ is then taken for the whole truth, and experiments are drawn from it: people and
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,12 +110,12 @@ def intervals(answers: Answers, repeats: int, runs: int = RUNS) -> Intervals:
 
 
 def leads_found(answers: Answers, lead: float, repeats: int, swapped: str = "", runs: int = RUNS) -> float:
-    """How often a pair of methods is told apart. Swapped at random by "person" or by "split", they are equally good."""
+    """How often two methods are told apart. Swapped at random by "person", "split" or "both", they are equally good."""
     random, differences, found = np.random.default_rng(0), answers.pair(lead)[0], 0
-    shape = {"person": (1, answers.counts.shape[1]), "split": (repeats, 1)}.get(swapped)
     for drawn in experiments(answers, repeats, runs):
-        signs = random.choice([-1, 1], shape) if shape else 1
-        found += paired_p(signs * differences[drawn], answers.counts[drawn]) < ALPHA
+        by_person = random.choice([-1, 1], answers.counts.shape[1]) if swapped in ("person", "both") else 1
+        by_split = random.choice([-1, 1], (repeats, 1)) if swapped in ("split", "both") else 1
+        found += paired_p(by_person * by_split * differences[drawn], answers.counts[drawn]) < ALPHA
     return found / runs
 
 
@@ -139,7 +139,8 @@ def _percents(shares: list[float]) -> str:
 def _protocol_row(answers: Answers) -> list[str]:
     found = [intervals(answers, repeats) for repeats in REPEATS]
     widening = max((more.widths / fewer.widths).max() for fewer, more in combinations(found, 2))
-    by_person = max(leads_found(answers, lead, repeats, "person") for lead in (0, 1) for repeats in REPEATS)
+    swaps = product((0, 1), REPEATS, ("person", "both"))  # of the closest pair, and of the farthest
+    by_person = max(leads_found(answers, *swap) for swap in swaps)
     return [
         _percents([each.coverage for each in found]),
         f"{np.fmax.reduce([each.excess for each in found]):.2f}".replace("nan", "near 100%"),
@@ -153,7 +154,7 @@ def _protocol_row(answers: Answers) -> list[str]:
 
 def main() -> None:
     print(f"Figures with slashes are for {' / '.join(map(str, REPEATS))} repeats.")
-    alarms = "False alarms by person (%)", "By split, closest pair (%)", "By split, farthest pair (%)"
+    alarms = "False alarms by person or both (%)", "By split, closest pair (%)", "By split, farthest pair (%)"
     heading("Protocol", "Coverage (%)", "Width", "Widening", *alarms, "Lead (points)", "Power (%)")
     for name, case in (PROTOCOLS | HARD_PROTOCOLS).items():
         report(name, *_protocol_row(answers_of(case)))

@@ -15,8 +15,7 @@ import numpy as np
 from facecr_core.formats.result import ALPHA
 
 SMALLEST_P = 1e-6
-# One repeat cannot show how much repeats differ, so their variance is taken to be this share of the people's.
-UNSEEN_REPEATS = 0.9
+ASSUMED_INFLATION = 2  # of the variance over that of independent images, where there are no errors to measure it by
 # With a single degree of freedom, two repeats would give a far wider interval than one does.
 LEAST_FREEDOM = 4
 GRID = 2**16
@@ -42,7 +41,8 @@ def _variance(values: np.ndarray, counts: np.ndarray, varies: bool) -> tuple[flo
     # A few people with many images each count as fewer people (Kish's effective number).
     freedom = max(sizes.sum() ** 2 / (sizes**2).sum() - 1, 1)
     if len(counts) == 1:
-        return by_people * (1 + UNSEEN_REPEATS * varies), freedom
+        # One repeat cannot show how much repeats differ, so their variance is taken to be as large as the people's.
+        return 2 * by_people if varies else by_people, freedom
     by_repeats = _jackknife(values.sum(axis=1), counts.sum(axis=1))
     if not (variance := by_people + by_repeats):
         return 0.0, freedom
@@ -63,10 +63,10 @@ def accuracy_interval(right: np.ndarray, counts: np.ndarray, varies: bool = True
     variance, freedom = _variance(right, counts, varies)
     images = counts.sum() / len(counts)
     # How many times the variance is that of independent images. Near 0 or 100% it rests on very few wrong or right
-    # answers, so it is averaged with the value 1, which weighs as much as one such answer.
+    # answers, so it is averaged with an assumed value, which weighs as much as one such answer.
     rare = min(rate, 1 - rate) * images
     measured = variance * images / (rate * (1 - rate)) if rare else 0.0
-    inflation = (rare * measured + 1) / (rare + 1)
+    inflation = (rare * measured + ASSUMED_INFLATION) / (rare + 1)
     effective = max(1.0, images / inflation * (ndtri(ALPHA / 2) / stdtrit(freedom, ALPHA / 2)) ** 2)
     hits, misses = rate * effective, (1 - rate) * effective
     low = betaincinv(hits, misses + 1, ALPHA / 2) if hits else 0.0
