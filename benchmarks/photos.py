@@ -27,7 +27,7 @@ from facecr_core.fitting.store import Store
 
 FIRST_FIVE = {"split": {"kind": "first", "train_per_person": 5, "separate_copies": True}}
 FIRST_ONE = {"split": {"kind": "first", "train_per_person": 1}}
-METHODS = ["regional_crc", "elastic_kcrc", "crc_rls"]
+METHODS = ["regional_crc", "elastic_kcrc", {"name": "crc_rls", "dims": 300}]
 CANVAS = 640, 560
 
 

@@ -28,7 +28,7 @@ PROTOCOLS: dict[str, tuple[str, dict[str, Any]]] = {
 def main() -> None:
     heading("Before eigenfaces", *(f"{name}: {title}" for name in PROTOCOLS for title in CLASSIFIERS))
     for title, steps in FIRST_STEPS.items():
-        methods = [[*steps, "eigenfaces", classifier] for classifier in CLASSIFIERS.values()]
+        methods = [[*steps, {"step": "eigenfaces", "dims": 300}, classifier] for classifier in CLASSIFIERS.values()]
         results = [run({"methods": methods, **protocol}, real_faces(name)) for name, protocol in PROTOCOLS.values()]
         report(title, *(f"{row.score[0]:.1f}" for result in results for row in result.rows))
 

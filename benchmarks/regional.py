@@ -52,7 +52,7 @@ OTHERS = {
     "ORL jittered twice as far, 5 train": random_split("orl_jittered_twice"),
 }
 PIPELINES = [
-    {"label": label, "steps": [step, "eigenfaces", "crc"]}
+    {"label": label, "steps": [step, "eigenfaces", "crc"], "dims": 300}
     for label, step in [
         ("Equalised", "equalize"),
         ("Gabor", "gabor"),

@@ -26,7 +26,7 @@ METHODS = [
     {"embeddings": "dlib", "steps": [{"step": "crc", "lam": "cv"}]},
     "elastic_kcrc",
     "regional_crc",
-    "crc_rls",
+    {"name": "crc_rls", "dims": 300},
 ]
 # The square that dlib's own detector would report, from the brows to the chin: left, top, right, bottom.
 LFW_BOX, AR_BOX = (71, 80, 179, 188), (0, 32, 119, 151)

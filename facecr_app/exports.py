@@ -41,7 +41,7 @@ def html_report(stored: Stored, faces: str = "") -> bytes:
         details=others,
         faces=faces,
         protocol=protocol_paragraph(stored),
-        spec=stored_to_toml(stored),
+        spec=harmless(stored_to_toml(stored)),
     ).encode()
 
 

@@ -50,7 +50,7 @@ def test_the_report_holds_no_face_and_no_users_markup(result):
 
 def test_latex_marks_the_best_and_escapes(result):
     text = results_latex(result)
-    assert text.count(r"\textbf") == 2 and rf"\textbf{{{result.rows[1].score[0]:.1f}}}" in text
+    assert text.count(r"\textbf") == 1 and rf"\textbf{{{result.rows[1].score[0]:.1f}}}" in text
     assert r"\input" not in text
 
 

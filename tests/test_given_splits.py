@@ -15,7 +15,9 @@ from facecr_core.evaluation.given import read_split_path
 from facecr_core.evaluation.local import execute, prepare
 from facecr_core.evaluation.spec import Spec
 from facecr_core.reporting.sharing import make_link, read_link
+from facecr_core.reporting.studies import study_headline
 from facecr_core.reporting.verification import compare, rerun_of
+from facecr_core.reporting.wording import headline, usage_warning
 
 
 @pytest.fixture
@@ -147,3 +149,37 @@ def test_the_same_values_train_for_everybody(small):
     for train, test in (trial.part for trial in experiment.all_trials):
         assert len(train) == 24 and len(set(shots[train])) == 3 and not set(shots[train]) & set(shots[test])
     assert len(experiment.all_trials) == 4 and experiment.split_digest == "9bb6af421950822f"
+
+
+@pytest.mark.parametrize(("people", "each"), [(5, 11), (10, 4), (9, 7)])
+def test_indices_that_were_made_for_a_smaller_set_are_refused(small, tmp_path, people, each):
+    places = np.arange(people * each).reshape(people, each) + 1
+    savemat(tmp_path / "1.mat", {"trainIdx": places[:, :2].ravel(), "testIdx": places[:, 2:].ravel()})
+    with pytest.raises(
+        SpecError, match=rf"1\.mat was made for another dataset.* 1 to {places.size}, but this set has 80"
+    ):
+        prepare(given(tmp_path), small)
+
+
+def test_cais_files_fit_their_own_set_only(real_data):
+    sets = {name: load_dataset(real_data / f"mat/{name}_32x32.mat") for name in ("Yale", "ORL", "YaleB")}
+    for name, faces in sets.items():
+        assert not usage_warning(run(given(real_data / f"splits/{name}/5Train", repeats=2), faces))
+    for files, name in [("ORL", "YaleB"), ("Yale", "ORL"), ("Yale", "YaleB")]:
+        with pytest.raises(SpecError, match="made for another dataset"):
+            prepare(given(real_data / f"splits/{files}/5Train"), sets[name])
+
+
+@pytest.mark.parametrize(
+    ("people", "shots", "said"),
+    [
+        (3, 10, "The split tests only 3 of the set's 8 people and uses only 30 of the set's 80 images."),
+        (8, 4, "The split uses only 32 of the set's 80 images."),
+        (8, 10, ""),
+    ],
+)
+def test_a_split_that_leaves_much_out_says_so_in_the_headline(small, tmp_path, people, shots, said):
+    places = np.arange(80).reshape(8, 10)[:people, :shots] + 1
+    savemat(tmp_path / "1.mat", {"trainIdx": places[:, :2].ravel(), "testIdx": places[:, 2:].ravel()})
+    result = read_link(make_link(run(given(tmp_path, name="A"), small), "http://x"))
+    assert usage_warning(result) == said and said in headline(result) and said in study_headline([result])

@@ -79,9 +79,13 @@ def test_it_keeps_scikit_learns_contract(small):
 def test_cross_validation_picks_what_scikit_learns_search_picks_on_the_same_folds(orl):
     images, labels = orl.images[:200, ::6, ::6], np.arange(200) // 10
     grid = {"lam": STEPS["crc"].parameters()["lam"].grid}
-    search = GridSearchCV(make_method("crc_rls"), grid, cv=make_folds(labels, np.arange(200), 5, 0)).fit(images, labels)
+    search = GridSearchCV(make_method("crc_rls", dims=300), grid, cv=make_folds(labels, np.arange(200), 5, 0)).fit(
+        images, labels
+    )
     assert search.best_params_["lam"] != grid["lam"][0]
-    assert make_method("crc_rls", lam="cv").fit(images, labels).parameters_["lam"] == search.best_params_["lam"]
+    assert (
+        make_method("crc_rls", dims=300, lam="cv").fit(images, labels).parameters_["lam"] == search.best_params_["lam"]
+    )
 
 
 def test_cross_validation_keeps_people_whole(small, monkeypatch):

@@ -178,3 +178,10 @@ def test_every_preset_on_offer_fits_the_default_memory_beside_its_upload(real, n
 def test_crc_on_the_authors_own_mat_file(real_data):
     spec = {"methods": ["crc_rls"], "split": {"kind": "metadata"}}
     assert run(spec, load_dataset(real_data / "mat/AR_DAT.mat")).rows[0].score[0] == pytest.approx(93.8, abs=0.3)
+
+
+def test_every_reading_has_its_tally_and_the_allowance_stands_beside_the_count():
+    said = " ".join(findings(recorded()).values())
+    assert "meets 8 of those 17 figures within 1.5 points and 2 more within 3" in said and "fits" not in said
+    assert "32 of their 46 figures within 1.5 points and 2 more within 3, allowing for" in said
+    assert "without that allowance, 29 within 1.5" in said

@@ -144,7 +144,9 @@ def test_a_sweep_may_mix_numbers_and_cv_in_any_case(small):
     result = run({"methods": ["crc_rls"], "sweep": {"dims": [2, "CV"]}}, small)
     assert scores(result) == scores(run({"methods": [{"name": "crc_rls", "dims": d} for d in (2, "cv")]}, small))
     assert all(EXPORTS[kind].render(result) for kind in (".csv", ".tex", ".html", ".toml", ".txt"))
-    assert b"2 or cv dimensions" in EXPORTS[".txt"].render(result)
+    assert b"2 dimensions or dimensions chosen by cross-validation inside the training set (39)" in EXPORTS[
+        ".txt"
+    ].render(result)
 
 
 def test_the_image_size_can_be_swept(small):

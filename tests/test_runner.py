@@ -89,7 +89,7 @@ def test_tuning_never_sees_the_test_images(small):
     images = small.images.copy()
     images[test[1:]] = np.random.default_rng(0).integers(0, 256, images[test[1:]].shape)
     clean, spoilt = run(spec, small).cells[0], run(spec, replace(small, images=images)).cells[0]
-    assert (clean.notes, clean.predicted[0]) == (spoilt.notes, spoilt.predicted[0])
+    assert clean.used["crc.lam"] and (clean.used, clean.predicted[0]) == (spoilt.used, spoilt.predicted[0])
 
 
 def test_an_undefined_method_says_so_and_the_others_run(small):
@@ -104,7 +104,7 @@ def test_an_undefined_method_says_so_and_the_others_run(small):
 
 def test_more_dimensions_than_the_data_has(small):
     many, enough = run({"methods": [{"name": "crc_rls", "dims": dims} for dims in (900, 39)]}, small).rows
-    assert many.score == enough.score and "uses 39 dimensions" in many.note
+    assert many.score == enough.score and (many.used, enough.used) == ({"eigenfaces.dims": [39]}, {})
 
 
 def test_a_blank_test_image_counts_as_an_error(small):
@@ -115,8 +115,8 @@ def test_a_blank_test_image_counts_as_an_error(small):
     assert result.rows[0].curves["cmc"][0] == result.rows[0].score[0] < 100
 
 
-def test_open_set_accuracy_is_that_of_the_known_people(orl):
-    (row,) = run({"methods": ["nn"], "size": (14, 12), "split": {"withhold": 0.5}}, orl).rows
+def test_with_every_stranger_accepted_the_accuracy_is_that_of_the_known_people(orl):
+    (row,) = run({"methods": ["nn"], "size": (14, 12), "split": {"withhold": 0.5, "strangers_accepted": 1}}, orl).rows
     assert row.curves["open_set"][-1] == row.score[0] > 85
     assert row.curves["open_set"] == sorted(row.curves["open_set"])
 

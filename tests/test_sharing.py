@@ -90,7 +90,7 @@ def test_no_cut_or_mistyped_link_gives_other_numbers(result):
 
 def test_newer_and_swollen_links_are_refused(result):
     with pytest.raises(LinkError, match="newer FaceCR"):
-        read_link("3.abcz")
+        read_link("4.abcz")
     with pytest.raises(LinkError, match="cut short or edited"):
         read_link(packed(" " * 3_000_000))
 

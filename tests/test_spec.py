@@ -58,7 +58,7 @@ def test_twins_get_distinct_titles():
         ({"sweep": {"dims": [3, 3]}}, "repeats a value"),
         ({"sweep": {"train_per_person": [0]}}, "greater than or equal to 1"),
         ({"repeats": 200, "sweep": {"dims": list(range(1, 60)), "train_per_person": [1, 2]}}, "the limit is"),
-        ({"version": 3}, "newer FaceCR"),
+        ({"version": 4}, "newer FaceCR"),
     ],
 )
 def test_a_faulty_spec_names_its_cause(change, cause):

@@ -1,34 +1,56 @@
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import brentq
-from scipy.stats import binom, binomtest
+from scipy.stats import binom, binomtest, sem, t
 from sklearn.metrics import roc_curve, top_k_accuracy_score
 
-from benchmarks.coverage import WORLDS, simulate
-from facecr_core import run
+from benchmarks import calibration
+from facecr_core import load_dataset, run
 from facecr_core.evaluation import metrics
 from facecr_core.evaluation.statistics import accuracy_interval, holm, paired_p, sign_flip_p
-from facecr_core.reporting.wording import ranking
+
+RUNS = 600
 
 
-@pytest.mark.parametrize("world", WORLDS)
-def test_intervals_cover_and_tests_rarely_cry_wolf(world):
-    runs = 500
-    shares = simulate(WORLDS[world], runs)
-    # So few runs catch only a gross fault: each limit is one that a true 5% passes 99 times in 100.
-    limit = binom.ppf(0.99, runs, 0.05) / runs
-    assert shares.covered >= 1 - limit
-    assert shares.false_alarms <= limit
-    assert shares.power >= (0.15 if WORLDS[world].people > 10 else 0)
+def at_most(share):
+    """The limit that so few runs keep to 99 times in 100, if this is the true share."""
+    return binom.ppf(0.99, RUNS, share) / RUNS
 
 
-@pytest.mark.parametrize("repeats", [2, 3, 5])
-def test_splits_that_differ_much_raise_at_most_six_percent_false_alarms(repeats):
-    assert simulate(WORLDS[f"{repeats} splits that differ as much as people do"], 3000).false_alarms <= 0.06
+@pytest.mark.parametrize("protocol", ["ORL, 2 train", "ORL, 5 train, block 30%", "Yale B, 2 train", "FERET, 1 train"])
+def test_on_real_answers_intervals_cover_and_tests_rarely_cry_wolf(protocol, request):
+    if not protocol.startswith("ORL"):
+        request.getfixturevalue("real_data")
+    case = calibration.PROTOCOLS[protocol]
+    answers = calibration.answers_of(case._replace(spec=case.spec | {"size": (32, 28)}), splits=20)
+    found = [calibration.intervals(answers, repeats, RUNS) for repeats in (1, 2, 10)]
+    assert all(1 - each.coverage <= at_most(0.07) and each.excess <= 1.6 for each in found)
+    assert all((more.widths <= 1.5 * fewer.widths).all() for fewer, more in combinations(found, 2))
+    for repeats, swapped in [(1, "person"), (2, "both"), (5, "person"), (10, "split")]:
+        assert calibration.leads_found(answers, 1, repeats, swapped, RUNS) <= at_most(0.06)
+    assert calibration.leads_found(answers, 1, 10, runs=100) > 0.8
+
+
+def test_more_repeats_on_yale_b_do_not_blow_the_interval_up(real_data):
+    faces = load_dataset(real_data / "mat/YaleB_32x32.mat")
+    spec = {"methods": ["crc_rls"], "split": {"train_per_person": 2}}
+    for repeats in (1, 2, 5, 10, 30):
+        _, low, high = run(spec | {"repeats": repeats}, faces).rows[0].score
+        assert 44 < low < 54 < high < 68 and high - low < 18
+
+
+def test_the_variance_is_that_of_leaving_out_each_person_and_each_repeat():
+    random = np.random.default_rng(0)
+    counts = np.full((12, 30), 8.0)
+    differences = random.integers(-2, 4, counts.shape) + random.integers(-3, 4, (12, 1)) * 1.0
+    by_person, by_repeat = (sem(differences.mean(axis=axis) / 8) ** 2 for axis in (0, 1))
+    freedom = (by_person + by_repeat) ** 2 / (by_person**2 / 29 + by_repeat**2 / 11)
+    expected = 2 * t.sf(abs(differences.mean() / 8) / (by_person + by_repeat) ** 0.5, freedom)
+    assert paired_p(differences, counts) == pytest.approx(expected)
 
 
 def leads(totals, seed=0):
@@ -60,19 +82,21 @@ def test_a_larger_lead_gets_a_smaller_p(repeats):
 @pytest.mark.parametrize("repeats", [1, 2, 20])
 def test_identical_repeats_give_the_sign_test_of_one(repeats):
     differences = np.tile(np.repeat([1.0, -1, 0], [15, 5, 20]), (repeats, 1))
-    assert paired_p(differences, np.full_like(differences, 5)) == pytest.approx(binomtest(15, 20).pvalue)
+    assert paired_p(differences, np.full_like(differences, 5), False) == pytest.approx(binomtest(15, 20).pvalue)
 
 
 def test_with_one_image_each_the_interval_is_clopper_pearsons():
     right = (np.arange(2000) < 1700)[None] * 1.0
     exact = binomtest(1700, 2000).proportion_ci()
-    assert accuracy_interval(right, np.ones_like(right)) == pytest.approx((0.85, exact.low, exact.high), abs=1e-4)
+    assert accuracy_interval(right, np.ones_like(right), False) == pytest.approx(
+        (0.85, exact.low, exact.high), abs=1e-4
+    )
 
 
 def test_repeating_one_split_adds_no_certainty():
     right, counts = np.array([[5.0, 3, 4, 5, 1, 5]]), np.full((1, 6), 5.0)
     assert accuracy_interval(right.repeat(20, 0), counts.repeat(20, 0)) == pytest.approx(
-        accuracy_interval(right, counts)
+        accuracy_interval(right, counts, varies=False)
     )
 
 
@@ -136,7 +160,8 @@ def test_the_open_set_curve_needs_both_acceptance_and_the_right_name():
 @pytest.mark.parametrize(("seed", "damage"), [(0, "pixels"), (1, "pixels"), (2, "block")])
 def test_a_second_repeat_keeps_the_clear_leads_of_the_first(orl, seed, damage):
     methods = ["regional_crc", *({"name": name, "dims": 80} for name in ("crc_rls", "bf_crc", "kcrc", "src", "nn"))]
-    result = run({"methods": methods, "repeats": 2, "seed": seed, "corruption": {"kind": damage, "level": 0.3}}, orl)
-    leader, *others = ranking(result)
-    clear = [entry.p for entry in others if leader.row.score[0] - entry.row.score[0] > 6.5]
-    assert len(clear) >= 4 and max(clear) < 0.05
+    spec = {"methods": methods, "seed": seed, "corruption": {"kind": damage, "level": 0.3}}
+    one, two = (run(spec | {"repeats": repeats}, orl) for repeats in (1, 2))
+    clear = [(0, row.method) for row in two.rows if two.rows[0].score[0] - row.score[0] > 6.5]
+    assert len(clear) >= 4 and max(two.pairs(0)[pair] for pair in clear) < 0.01
+    assert all(two.pairs(0, True)[pair] < 0.05 for pair in clear if one.pairs(0, True)[pair] < 0.05)

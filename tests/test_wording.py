@@ -39,7 +39,9 @@ def test_a_sweep_of_several_methods_is_summed_up_whatever_its_order(orl):
         for dims in ([2, 3, 60], [60, 3, 2])
     ]
     assert said[0] == said[1]
-    assert said[0].startswith("Of 3 settings, NN leads at 2 (2 beyond chance) and CRC_RLS leads at 1 (")
+    assert said[0].startswith(
+        "Of the 3 settings compared, NN leads in 2 settings (2 beyond chance) and CRC_RLS leads in 1 setting ("
+    )
 
 
 def test_holm_corrects_unrounded_p_values_and_rounding_never_turns_a_verdict(small, monkeypatch):

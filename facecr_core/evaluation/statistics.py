@@ -16,8 +16,7 @@ from facecr_core.formats.result import ALPHA
 
 SMALLEST_P = 1e-6
 ASSUMED_INFLATION = 2  # of the variance over that of independent images, where there are no errors to measure it by
-# With a single degree of freedom, two repeats would give a far wider interval than one does.
-LEAST_FREEDOM = 4
+ENOUGH_REPEATS = 5  # to measure how much repeats differ
 GRID = 2**16
 MAX_ENUMERATED = 32  # people
 REACH = 7  # a sum with random signs passes this many standard deviations with a chance under 1e-10 (Hoeffding)
@@ -43,11 +42,22 @@ def _variance(values: np.ndarray, counts: np.ndarray, varies: bool) -> tuple[flo
     if len(counts) == 1:
         # One repeat cannot show how much repeats differ, so their variance is taken to be as large as the people's.
         return 2 * by_people if varies else by_people, freedom
+    repeats = len(counts)
     by_repeats = _jackknife(values.sum(axis=1), counts.sum(axis=1))
+    if repeats < ENOUGH_REPEATS:
+        # A few repeats agree or differ by chance, so those that are lacking count as differing by luck alone.
+        known = (repeats - 1) / (ENOUGH_REPEATS - 1)
+        by_repeats = known * by_repeats + (1 - known) * _by_luck(values, counts)
     if not (variance := by_people + by_repeats):
         return 0.0, freedom
-    doubt = by_people**2 / freedom + by_repeats**2 / max(len(counts) - 1, LEAST_FREEDOM)
+    doubt = by_people**2 / freedom + by_repeats**2 / (max(repeats, ENOUGH_REPEATS) - 1)
     return variance, min(freedom, variance**2 / doubt)
+
+
+def _by_luck(values: np.ndarray, counts: np.ndarray) -> float:
+    """The variance over repeats if each person's answers vary as they did, but independently of other people's."""
+    usual = values.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+    return float(((values - counts * usual) ** 2).sum() / counts.sum() ** 2 * len(counts) / (len(counts) - 1))
 
 
 def accuracy_interval(right: np.ndarray, counts: np.ndarray, varies: bool = True) -> Interval:

@@ -92,7 +92,8 @@ def tally(cells: list[Checked], whose: str) -> str:
     if strict == [cell.grade for cell in cells]:
         return said
     near, fair = strict.count(Grade.NEAR), strict.count(Grade.FAIR)
-    return f"{said}, allowing for the spread of random splits ({near} and {fair} without that allowance)"
+    without = f"{near} within {NEAR:g} and {fair} more within {FAIR:g}"
+    return f"{said}, allowing for the spread of random splits (without that allowance, {without})"
 
 
 def tally_of(grades: list[Grade], whose: str) -> str:

@@ -12,7 +12,7 @@ PAGE_WIDTH = 7 * 72
 MOST_WIDTH = 1.05 * PAGE_WIDTH  # LaTeX shrinks what is wider than the page, but this much keeps it above 7 points
 PADDING, ROOMY_PADDING = 3, 6  # on each side of a cell
 LABEL_WIDTH = 130  # text that is wider is wrapped
-LEAST_HEADING_WIDTH = 56
+LEAST_HEADING_WIDTH = 64
 MOST_LINES = 50  # in one float
 
 

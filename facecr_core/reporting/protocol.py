@@ -142,14 +142,24 @@ def describe_method(*runs: Run) -> str:
     """The steps that ran, in order, with the values that their parameters had in any of these runs of one method."""
     method = runs[0][0].spec.methods[runs[0][1]]
     scored = [(result, row) for result, index in runs for row in result.rows if row.method == index and row.score]
-    asked = [asked_for(result, index, point) for result, index in runs for point in range(len(result.p_values))]
-    ran = [values_of(result, row) for result, row in scored] or [{key: [own[key]] for key in own} for own in asked]
+    if scored:
+        ran = [(asked_for(result, row.method, row.point), values_of(result, row)) for result, row in scored]
+    else:
+        asked = [asked_for(result, index, point) for result, index in runs for point in range(len(result.p_values))]
+        ran = [(own, {address: [value] for address, value in own.items()}) for own in asked]
     is_recorded = bool(scored) and all(row.used is not None for _, row in scored)
-    values = {address: [value for own in ran for value in own[address]] for address in method.values}
+    values = {address: [value for _, own in ran for value in own[address]] for address in method.values}
+
+    def setting(address: str) -> str:
+        fixed, tuned = (
+            [value for asked, own in ran if (asked[address] == CV) is is_tuned for value in own[address]]
+            for is_tuned in (False, True)
+        )
+        return _setting(parameter_of(address), fixed, tuned, is_recorded)
 
     def settings(addresses: list[str]) -> list[str]:
         return [
-            _setting(parameter_of(address), values[address], any(own[address] == CV for own in asked), is_recorded)
+            setting(address)
             for address in addresses
             if any((parameter_of(address), value) not in UNREMARKABLE for value in values[address])
         ]
@@ -166,14 +176,17 @@ def describe_method(*runs: Run) -> str:
     return ", then ".join(parts) + ("" if scored else "; it has no result")
 
 
-def _setting(name: str, values: list, is_tuned: bool, is_recorded: bool) -> str:
-    """Without a record of what ran, dimensions are only the most that were asked for."""
-    title, shown = lower_first(parameter_title(name)), span(value for value in values if value != CV)
-    if is_tuned:
-        return f"{title} chosen by cross-validation inside the training set" + (f" ({shown})" if shown else "")
-    if name == "dims":
-        return f"{shown} dimensions" if is_recorded or not shown[:1].isdigit() else f"at most {shown} dimensions"
-    return f"{title} = {shown}" if len(title) <= 2 else f"{title} {shown}"
+def _setting(name: str, fixed: list, tuned: list, is_recorded: bool) -> str:
+    """A parameter's values: those that the spec or the data fixed, and those that cross-validation chose."""
+    title, shown, ways = lower_first(parameter_title(name)), span(fixed), []
+    if fixed and name == "dims":  # without a record of what ran, they are only the most that were asked for
+        ways.append(f"{shown} dimensions" if is_recorded or shown.isalpha() else f"at most {shown} dimensions")
+    elif fixed:
+        ways.append(f"{title} = {shown}" if len(title) <= 2 else f"{title} {shown}")
+    if tuned:
+        chosen = f" ({span(tuned)})" if is_recorded else ""
+        ways.append(f"{title} chosen by cross-validation inside the training set{chosen}")
+    return " or ".join(ways)
 
 
 def _clauses(spec: FrozenSpec) -> list[str]:

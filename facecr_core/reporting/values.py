@@ -86,6 +86,6 @@ def _recorded(result: Result) -> dict[int, dict[Parameter, str]]:
         asked = asked_for(result, row.method, row.point)
         for address, name in short_names(asked).items():
             if values := (row.used or {}).get(address):
-                heading = axis_title(name) + (", cross-validated" if asked[address] == CV else "")
+                heading = axis_title(name) + (" by cross-validation" if asked[address] == CV else "")
                 found.setdefault(row.point, {})[heading, result.spec.titles[row.method]] = span(values)
     return dict(sorted(found.items()))
