@@ -16,7 +16,7 @@ from benchmarks.protocols import Case, faces_named, preset
 from facecr_core import run
 from facecr_core.evaluation.local import execute, prepare
 from facecr_core.evaluation.statistics import accuracy_interval, paired_p
-from facecr_core.evaluation.summary import Tested
+from facecr_core.evaluation.summary import Tested, predictions_of
 from facecr_core.formats.result import ALPHA
 
 METHODS = ["nn", "crc_rls", "kcrc", ["gradients", "eigenfaces", "crc"]]
@@ -86,7 +86,7 @@ class Intervals(NamedTuple):
 def answers_of(case: Case, splits: int = SPLITS) -> Answers:
     experiment = prepare(case.spec | {"methods": METHODS, "repeats": splits}, faces_named(case.faces))
     cells, tested = execute(experiment).cells, Tested(experiment, 0)
-    right = [tested.credit([cell for cell in cells if cell.method == method]) for method in range(len(METHODS))]
+    right = [tested.by_person(predictions_of(cells, method, 0) == tested.truth) for method in range(len(METHODS))]
     return Answers(np.array(right), tested.by_person(tested.known))
 
 

@@ -94,6 +94,7 @@ def test_runs_stop_show_what_they_have_and_continue(user, server):
     assert page.get_by_role("button", name="Share").count() == 0  # it would share the previous result
     stop(user)
     repeats, sent = int(re.findall(r"Stopped after (\d+) of 50 repeats", user.text())[0]), read_link(user.link())
+    assert sent.planned_repeats == 50 and f"it was stopped after {repeats} of 50 repeats" in user.text()
     assert sent.spec.repeats == repeats and sent.rows[0].score == run(sent.spec).rows[0].score
 
     dimensions = page.get_by_role("slider", name="Dimensions")

@@ -69,7 +69,7 @@ def test_no_column_is_empty_and_no_caption_gives_advice(stored, name):
 
 def test_advice_goes_to_the_author_in_a_file_of_its_own(stored):
     files = files_of(stored["grid"])
-    assert [name for name, data in files.items() if b"Set the parameter to cv" in data] == ["advice.txt"]
+    assert [name for name, data in files.items() if b"set the parameter to cv" in data] == ["advice.txt"]
 
 
 def test_the_main_table_and_figures_come_first_and_panels_share_a_figure(stored):

@@ -22,6 +22,7 @@ from facecr_core.fitting.store import Store
 from facecr_core.formats.study import Study, results_of
 from facecr_core.known_sets import FINGERPRINTS, passes_for_another
 from facecr_core.reporting import protocol, studies, tables, wording
+from facecr_core.reporting.per_image import predictions_csv
 from facecr_core.reporting.sharing import make_link, read_link
 from facecr_core.reporting.values import values_table
 from facecr_core.reporting.verification import compare, rerun_of
@@ -228,6 +229,8 @@ def test_an_open_set_is_scored_at_a_stated_share_of_strangers(orl, share):
     expected = 100 * np.mean(((model.predict(probes) == truth) & (best > lowest))[known])
     assert result.rows[0].score[0] == pytest.approx(expected, abs=0.01)
     assert expected < result.rows[0].curves["open_set"][-1]
+    lines = csv.DictReader(io.StringIO(predictions_csv(result, experiment)))
+    assert 100 * sum(line["truth"] == line["CRC_RLS"] for line in lines) / known.sum() == pytest.approx(expected)
     stated = f"{100 * share:g}% of strangers accepted"
     assert wording.headline(result) == f"With {stated}: CRC_RLS scores {expected:.1f}%."
     assert stated in tables.display_table(result).header[1] and stated.encode() in EXPORTS[".txt"].render(result)

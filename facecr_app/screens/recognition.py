@@ -91,9 +91,10 @@ def parameter_sweep(fields: Fields) -> Fields:
 
 
 def open_set(fields: Fields) -> Fields:
-    withheld = st.slider("People withheld", 10, 70, 30, 5, "%d%%", key="withhold", **controls.KEEP)
+    left, right = st.columns(2)
+    withheld = left.slider("People withheld", 10, 70, 30, 5, "%d%%", key="withhold", **controls.KEEP)
     help = "Each method's threshold is set so that at most this share of the strangers' images get a name."
-    accepted = st.select_slider(
+    accepted = right.select_slider(
         "Strangers accepted", (1, 2, 5, 10, 20, 50, 100), 10, "{}%".format, key="accepted", help=help, **controls.KEEP
     )
     return {"split": fields["split"] | {"withhold": withheld / 100, "strangers_accepted": accepted / 100}}

@@ -57,8 +57,9 @@ def table(content: Table) -> None:
 
 def values_used(results: list[Result]) -> None:
     if (used := values_table(results)).rows:
-        with st.container(gap="xsmall", width="content"):
-            table(used)
+        with st.container(gap="xsmall"):
+            label("Values used")
+            st.html(f'<div class="fc-narrow">{markup.table(used)}</div>')
             quiet(f"{used.caption}.")
 
 

@@ -47,21 +47,17 @@ class Tested:
         people = self.people.max() + 1
         return np.bincount(self.repeat * people + self.people, values, self.repeats * people).reshape(-1, people)
 
-    def right(self, cells: list[Cell]) -> np.ndarray:
-        """Whether each test image is rightly named, and accepted, in one row's cells."""
-        return (np.concatenate([cell.predicted for cell in cells]) == self.truth) & _accepted(cells)
-
-    def credit(self, cells: list[Cell]) -> np.ndarray:
+    def credit(self, right: np.ndarray, cells: list[Cell]) -> np.ndarray:
         """What each person adds to one row's score, as a table (repeats, people).
 
         In an open set the threshold depends on who the strangers are. So a stranger who is accepted more often than
         the others counts against the method, by the curve's slope (the delta method). These terms add up to zero.
         """
-        credit = self.right(cells) * self.weights
+        credit = right * self.weights
         if slope := np.mean([cell.slope for cell in cells]):
-            accepted, repeat = _accepted(cells)[~self.known], self.repeat[~self.known]
+            passed, repeat = accepted(cells)[~self.known], self.repeat[~self.known]
             strangers = np.bincount(repeat)
-            excess = accepted - (np.bincount(repeat, accepted) / strangers)[repeat]
+            excess = passed - (np.bincount(repeat, passed) / strangers)[repeat]
             credit[~self.known] = -slope * excess * (np.bincount(self.repeat, self.known) / strangers)[repeat]
         return self.by_person(credit)
 
@@ -69,14 +65,24 @@ class Tested:
         return statistics.accuracy_interval(credit, self.by_person(among), self.varies)
 
 
-def _accepted(cells: list[Cell]) -> np.ndarray:
-    return np.concatenate([~np.isin(np.arange(len(cell.predicted)), cell.rejected) for cell in cells])
+def accepted(cells: list[Cell]) -> np.ndarray:
+    """For each test image of one row, whether it passes the threshold. Outside an open set, all do."""
+    masks = [np.ones(len(cell.predicted), bool) for cell in cells]
+    for mask, cell in zip(masks, cells, strict=True):
+        mask[cell.rejected] = False
+    return np.concatenate(masks)
+
+
+def cells_of(cells: Iterable[Cell], method: int, point: int) -> list[Cell]:
+    """One row's cells, repeat after repeat."""
+    return sorted(
+        (cell for cell in cells if (cell.method, cell.point) == (method, point)), key=lambda cell: cell.repeat
+    )
 
 
 def predictions_of(cells: Iterable[Cell], method: int, point: int) -> np.ndarray:
     """One row's predictions, in the order of `Tested.images`."""
-    own = sorted((cell for cell in cells if (cell.method, cell.point) == (method, point)), key=lambda cell: cell.repeat)
-    return np.concatenate([np.array(cell.predicted, int) for cell in own])
+    return np.concatenate([np.array(cell.predicted, int) for cell in cells_of(cells, method, point)])
 
 
 def summarise(experiment: Experiment, cells: Iterable[Cell], background: Background | None = None) -> Result:
@@ -102,8 +108,9 @@ def summarise(experiment: Experiment, cells: Iterable[Cell], background: Backgro
                     )
                 )
                 continue
-            credits.append(tested.credit(own))
-            rows.append(_row(own, credits[-1], tested, by_address(spec.methods[method].entries_at(values))))
+            row, credit = _row(own, tested, by_address(spec.methods[method].entries_at(values)))
+            rows.append(row)
+            credits.append(credit)
         counts = tested.by_person(tested.weights)
         p_values.append([statistics.paired_p(a - b, counts, tested.varies) for a, b in combinations(credits, 2)])
     return Result(
@@ -153,9 +160,11 @@ def _sizes(experiment: Experiment, layouts: dict[object, Tested]) -> Sizes:
     )
 
 
-def _row(cells: list[Cell], credit: np.ndarray, tested: Tested, asked: dict[str, Any]) -> Row:
-    """`asked` holds the method's parameters as the spec has them."""
-    predicted, right = np.concatenate([cell.predicted for cell in cells]), tested.right(cells)
+def _row(cells: list[Cell], tested: Tested, asked: dict[str, Any]) -> tuple[Row, np.ndarray]:
+    """The row, and its `Tested.credit`. `asked` holds the method's parameters as the spec has them."""
+    predicted = predictions_of(cells, cells[0].method, cells[0].point)
+    right = (predicted == tested.truth) & accepted(cells)
+    credit = tested.credit(right, cells)
     members, shown = [tested.truth == code for code in tested.classes if tested.balanced], _shown_classes(tested)
     groups = [tested.interval(tested.by_person(right & own), own) for own in members]
     by_repeat = (
@@ -164,7 +173,7 @@ def _row(cells: list[Cell], credit: np.ndarray, tested: Tested, asked: dict[str,
         else []
     )
     timed = cells[0].fit_seconds is not None
-    return Row(
+    row = Row(
         method=cells[0].method,
         point=cells[0].point,
         score=_percent(statistics.mean_interval(groups) if groups else tested.interval(credit, tested.known)),
@@ -178,6 +187,7 @@ def _row(cells: list[Cell], credit: np.ndarray, tested: Tested, asked: dict[str,
         groups=[_percent(interval) for interval in groups[: len(shown)]],
         confusion=[[int(np.sum((tested.truth == true) & (predicted == said))) for said in shown] for true in shown],
     )
+    return row, credit
 
 
 def _score(right: np.ndarray, tested: Tested, among: np.ndarray) -> float:

@@ -102,7 +102,12 @@ class MethodSpec(Model):
 
 def distinct_titles(methods: Sequence[MethodSpec], axes: Collection[str]) -> list[str]:
     """Twins are told apart by the parameters and the size in which they differ, or else numbered."""
-    titles = [harmless(_title(method, methods, axes) + _input_of(method)) for method in methods]
+    families: dict[tuple, list[MethodSpec]] = {}
+    for method in methods:
+        for key in (_family(method), (*_family(method), _name(method))):
+            families.setdefault(key, []).append(method)
+    varied = {key: _varied(members) for key, members in families.items()}
+    titles = [harmless(_title(method, varied, axes) + _input_of(method)) for method in methods]
     seen: Counter[str] = Counter()
     for index, title in enumerate(titles):
         while seen[titles[index]]:
@@ -116,23 +121,27 @@ def _input_of(method: MethodSpec) -> str:
     return f" on {method.embeddings} embeddings" if method.embeddings else ""
 
 
-def _title(method: MethodSpec, methods: Sequence[MethodSpec], axes: Collection[str]) -> str:
+def _family(method: MethodSpec) -> tuple:
+    return method.name, method.recipe, method.embeddings
+
+
+def _varied(methods: list[MethodSpec]) -> set[str]:
+    """The addresses, and "size", at which these methods do not all agree."""
+    first, *others = [method.values | {"size": method.size} for method in methods]
+    return {key for other in others for key in first | other if first.get(key) != other.get(key)}
+
+
+def _title(method: MethodSpec, varied: Mapping[tuple, set[str]], axes: Collection[str]) -> str:
     """A method with a name of its user's choice needs telling apart only from others of that name."""
     title, is_plain = _name(method), not (method.external or method.label) and method.name in (None, *METHOD_TITLES)
-    twins = [
-        other
-        for other in methods
-        if (other.name, other.recipe, other.embeddings) == (method.name, method.recipe, method.embeddings)
-        and (is_plain or _name(other) == title)
-    ]
-    swept, values = {address for axis in axes for address in method.moved_by(axis)}, [twin.values for twin in twins]
+    shown = varied[_family(method) if is_plain else (*_family(method), title)]
+    swept = {address for axis in axes for address in method.moved_by(axis)}
     differences = [
         f"{parameter_title(parameter_of(address))} {show_value(value)}"
         for address, value in method.values.items()
-        if address not in swept and any(twin.get(address) != value for twin in values)
+        if address in shown and address not in swept
     ]
-    if method.size and any(twin.size != method.size for twin in twins):
-        differences.append(show_value(method.size))
+    differences += [show_value(method.size)] if method.size and "size" in shown else []
     return f"{title} ({', '.join(differences)})" if differences else title
 
 

@@ -112,8 +112,12 @@ class FrozenSpec(ReadingOptions):
     def with_titles(self, titles: list[str]) -> Self:
         """A copy for display, whose methods have the titles that a study gives them."""
         copy = self.model_copy()
-        vars(copy)["titles"] = titles
+        vars(copy).update(titles=titles, has_study_titles=True)
         return copy
+
+    @cached_property
+    def has_study_titles(self) -> bool:
+        return False
 
     def replace(self, **changes: Any) -> Self:
         return validated(type(self), {**self.model_dump(exclude_none=True), **changes})

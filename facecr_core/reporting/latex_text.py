@@ -1,6 +1,7 @@
 """Plain text as LaTeX, and how wide it comes out."""
 
 import unicodedata
+from functools import lru_cache
 
 from facecr_core.titles import harmless
 
@@ -41,12 +42,13 @@ def _character(character: str) -> str:
 
 def text_width(text: str) -> float:
     """About how many points wide it is in 8-point Computer Modern."""
+    return sum(map(_character_width, harmless(text)))
 
-    def one(character: str) -> float:
-        if "U+" in _character(character):
-            return 40
-        if character in " .,:;'!|()[]ijlft":
-            return 2.6
-        return 8.3 if character in "MWmw%&@#" else 6.4 if character.isupper() or character in "±×+=<>_" else 4.4
 
-    return sum(map(one, harmless(text)))
+@lru_cache(1000)
+def _character_width(character: str) -> float:
+    if "U+" in _character(character):
+        return 40
+    if character in " .,:;'!|()[]ijlft":
+        return 2.6
+    return 8.3 if character in "MWmw%&@#" else 6.4 if character.isupper() or character in "±×+=<>_" else 4.4

@@ -29,15 +29,18 @@ class _Method:
 
 
 def with_shared_titles(results: list[Result]) -> list[Result]:
-    """Copies in which two methods have the same title exactly if they are the same method."""
-    if len(results) == 1:
+    """Copies in which two methods have the same title exactly if they are the same method.
+
+    Results that have such titles already keep them, so a part of a study is titled as the whole is.
+    """
+    if len(results) == 1 or all(result.spec.has_study_titles for result in results):
         return results
     known: list[_Method] = []
     places = []
     for result in results:
         own: list[int] = []
         for method in (_Method(spec, list(result.spec.sweep)) for spec in result.spec.methods):
-            same = [place for place, other in enumerate(known) if place not in own and other.matches(method)]
+            same = [place for place, other in enumerate(known) if other.matches(method) and place not in own]
             if same:
                 own.append(min(same, key=lambda place: known[place].spec.label != method.spec.label))
                 known[own[-1]].join(method)

@@ -54,9 +54,8 @@ def describe_point(point: Point) -> str:
 
 def score_title(spec: FrozenSpec) -> str:
     if spec.split.withhold:
-        return (
-            f"{'Identification rate' if spec.split.rejects_strangers else 'Accuracy'} with {strangers_accepted(spec)}"
-        )
+        score = "Identification rate at" if spec.split.rejects_strangers else "Accuracy with"
+        return f"{score} {strangers_accepted(spec)}"
     return "Accuracy" if spec.target == PERSON else "Balanced accuracy"
 
 

@@ -10,10 +10,8 @@ from facecr_core.reporting.phrases import axis_title, dataset_title, describe_se
 from facecr_core.reporting.studies import training
 from facecr_core.reporting.table import Table
 
-CAPTION = (
-    "The values used, where they were worked out from the training images or chosen by cross-validation inside them. "
-    "Several values mean that repeats or folds differed"
-)
+CAPTION = "The values used, where they were worked out from the images or chosen by cross-validation inside training"
+SEVERAL = "Several values mean that repeats or folds differed"
 
 Parameter = tuple[str, str]  # its heading, and the title of its method
 
@@ -48,7 +46,7 @@ def values_table(results: list[Result]) -> Table:
         [*names, *(", ".join(columns[column]) for column in order)],
         [[*stub, *(cells[index] for _, cells in order)] for index, (stub, _) in enumerate(lines.values())],
         groups=(*[""] * len(names), *(heading for heading, _ in order)),
-        caption=CAPTION,
+        caption=f"{CAPTION}. {SEVERAL}" if any(" " in text for _, cells in order for text in cells) else CAPTION,
         stub=len(names),
     ).without_empty_columns()
 

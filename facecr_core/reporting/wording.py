@@ -288,7 +288,7 @@ def advice(result: Result) -> list[str]:
             "with several repeats set the parameter to cv, which chooses afresh in each."
         )
     elif _sweeps_choices(result):
-        said.append("Do not pick a setting from scores on test images. Set the parameter to cv for that.")
+        said.append("To choose a setting without the test images, set the parameter to cv.")
     if background_warning(result):
         said.append("Crop the faces more tightly, so that their surroundings cannot do the recognising.")
     if spec.revisions.statistics < latest_revision("statistics"):
