@@ -22,6 +22,7 @@ from facecr_core.reporting.values import values_table
 
 KINDS = ("pdf", "svg")
 ADVICE = "Advice for the author. It is not a part of the paper."
+LATIN = "Some names have characters that pdflatex cannot set, which appear as code points. Use Latin letters."
 
 
 class _Kit:
@@ -63,7 +64,7 @@ def paper_kit(stored: Stored) -> bytes:
         "protocol.tex": protocol_paragraph(stored, kit.cite) + "\n",
         "protocol.txt": protocol_text(stored),
         "references.bib": bibliography(kit.cited),
-        "advice.txt": "\n\n".join([ADVICE, *(advice_on(stored) or ["There is none."])]) + "\n",
+        "advice.txt": "\n\n".join([ADVICE, *(_advice(stored) or ["There is none."])]) + "\n",
         "spec.toml": stored_to_toml(stored),
         "result.json": result_to_json(stored, cells=False),
         "results.csv": results_csv(stored).encode("utf-8-sig"),
@@ -78,7 +79,7 @@ def paper_kit(stored: Stored) -> bytes:
         r"\input{protocol}",
         "",
         rf"Table~\ref{{tab:1}} gives the results{values if values_table(results_of(stored)).rows else ''}.",
-        tex(headline_of(stored)),
+        tex(headline_of(stored, warns=False)),  # the protocol has just given the warnings
         "",
         *with_page_breaks(main),
         r"\clearpage",
@@ -95,6 +96,11 @@ def paper_kit(stored: Stored) -> bytes:
     return packed.getvalue()
 
 
+def _advice(stored: Stored) -> list[str]:
+    is_unset = "{[}U+" in tex(protocol_paragraph(stored))
+    return [*advice_on(stored), *([LATIN] if is_unset else [])]
+
+
 def _figures(stored: Stored) -> Iterator[list[Chart]]:
     """Charts of one kind are the panels of one figure, as far as a page holds them."""
     kinds: dict[str, list[Chart]] = {}
@@ -103,7 +109,9 @@ def _figures(stored: Stored) -> Iterator[list[Chart]]:
     # A study's own chart has no panel name. It sums the others up, so it follows them.
     for charts in sorted(kinds.values(), key=lambda own: isinstance(stored, Study) and not own[0].panel):
         most = panels_per_figure(charts)
-        yield from (charts[start : start + most] for start in range(0, len(charts), most))
+        yield charts[:most]
+        for start in range(most, len(charts), most):
+            yield [chart._replace(title=f"{chart.title}, continued") for chart in charts[start : start + most]]
 
 
 def bibliography(keys: set[str]) -> str:

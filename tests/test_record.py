@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from facecr_app.charts.results import charts_of
 from facecr_app.exports import EXPORTS
 from facecr_core import Spec, load_dataset, make_method, run
 from facecr_core.evaluation.background import background_control
@@ -64,6 +65,35 @@ def test_the_values_that_cross_validation_chose_are_those_of_the_estimator(small
     assert f"inside the training set ({lam})" in protocol.protocol_paragraph(result)
 
 
+def test_swept_dimensions_that_could_not_be_used_say_so_everywhere(small):
+    result = run({"methods": ["nn"], "sweep": {"dims": [5, 20, 300]}}, small)
+    assert values_table([result]).rows == [["dimensions 5", "5"], ["dimensions 20", "20"], ["dimensions 300", "39"]]
+    assert tables.grid_table(result).header[1:] == ["5", "20", "300 (39 used)"]
+    assert tables.display_table(result).rows[2][0] == "300 (39 used)" and "300 (39 used)" in studies.setting(result, 2)
+    assert list(next(charts_of(result)).series[0].x) == [5, 20, 39]
+    assert wording.headline(result, 2).startswith("At dimensions 300 (39 used):")
+
+
+def test_a_value_that_ran_as_asked_stands_beside_one_that_did_not(small):
+    spec = {"methods": [{"name": "nn", "dims": 30}]}
+    results = [run(spec | {"name": "A"}, small), run(spec | {"name": "B"}, half(small, 0))]
+    assert values_table(results).rows == [["A", "5 train", "30"], ["B", "5 train", "19"]]
+
+
+@pytest.mark.parametrize(
+    ("fields", "said", "unsaid"),
+    [
+        ({"split": {"kind": "first"}}, "variance over people.", "repeats"),
+        ({"split": {"within_training": True}}, "We report accuracy inside the training set", "We train on"),
+        ({"split": {"withhold": 0.25, "strangers_accepted": 0.01}}, "With only 10 images of strangers", "unfinished"),
+        ({"split": {"withhold": 0.25}}, "40 test images, 10 of them of strangers", "cannot be measured"),
+    ],
+)
+def test_the_protocol_claims_only_what_was_done(small, fields, said, unsaid):
+    text = protocol.protocol_paragraph(run({"methods": ["nn"], **fields}, small))
+    assert said in text and unsaid not in text
+
+
 def test_a_sweep_that_leaves_the_values_alone_takes_one_row(small):
     result = run({"methods": ["kcrc"], "sweep": {"gamma": [0.1, 1.0], "lam": [0.1, 1.0]}}, small)
     assert values_table([result]).rows == [["5 train", "40"]]
@@ -73,12 +103,12 @@ def test_a_sweep_that_leaves_the_values_alone_takes_one_row(small):
     ("method", "described"),
     [
         ({"name": "src", "identity": True}, "SRC with λ = 0.0005 and identity block on"),
-        ("rrc", "RRC with λ = 0.001, τ = 0.8 and rounds 50"),
+        ("rrc", "RRC with λ = 0.001, τ = 0.8 and 50 rounds"),
         (
             {"name": "rrc", "eigenfaces": True},
-            "RRC with 39 dimensions, λ = 0.001, τ = 0.8, rounds 2 and on eigenfaces on",
+            "RRC with 39 dimensions, λ = 0.001, τ = 0.8, 2 rounds and on eigenfaces on",
         ),
-        (["lda", "nn"], "LDA with shrinkage 0.1 and directions 7, then NN"),
+        (["lda", "nn"], "LDA with shrinkage 0.1 and 7 directions, then NN"),
         (
             [{"step": "bilateral", "layer": "detail"}, "nn"],
             "Bilateral filter with layer detail, σs = 2.5 and σr = 10, then NN",
@@ -149,7 +179,9 @@ def test_one_method_is_one_row_under_any_label_and_other_settings_are_another(sm
         return [row[0] for row in studies.study_table(results).rows], " ".join(studies.study_notes(results))
 
     assert rows({"methods": ["nn"]}, {"methods": [{"label": "Mine", "steps": ["eigenfaces", "nn"]}]}) == (["NN"], "")
-    assert rows({"methods": ["nn"], "sweep": {"dims": [2]}}, {"methods": [{"name": "nn", "dims": 9}]}) == (["NN"], "")
+    swept, fixed = {"methods": ["nn"], "sweep": {"dims": [2]}}, {"methods": [{"name": "nn", "dims": 9}]}
+    assert rows(swept, swept | fixed) == (["NN"], "")
+    assert rows(swept, fixed)[0] == ["NN (Dimensions swept)", "NN (Dimensions 9)"]
     titles, note = rows(*({"methods": [{"name": "nn", "dims": dims}]} for dims in (2, 9)))
     assert titles == ["NN (Dimensions 2)", "NN (Dimensions 9)"] and "settings of NN differ" in note
 
@@ -339,5 +371,7 @@ def test_a_stored_link_names_the_revision_of_its_statistics(path):
 
 def test_checking_a_stored_link_fills_in_the_values_that_ran(orl):
     sent = read_link((STORED / "v2/gender.link").read_text())
-    marked = compare(sent, execute(rerun_of(sent, orl))).marked(sent)
+    verdict = compare(sent, execute(rerun_of(sent, orl)))
+    marked = verdict.marked(sent)
+    assert str(verdict).count("may not be about faces") == 1
     assert "at most" in protocol.protocol_paragraph(sent) and "at most" not in protocol.protocol_paragraph(marked)

@@ -83,7 +83,7 @@ def categories(title: str, names: Sequence[str], downwards: bool = False) -> Axi
 
 
 def looks(specs: Sequence[FrozenSpec]) -> dict[str, Look]:
-    """By title. A named method keeps its colour everywhere."""
+    """By title. A named method keeps its colour everywhere, and a twin of it gets another."""
     found: dict[str, Look] = {}
     others = 0
     for spec in specs:
@@ -91,7 +91,7 @@ def looks(specs: Sequence[FrozenSpec]) -> dict[str, Look]:
             if title in found:
                 continue
             colour = None if method.external else COLOURS.get(method.name or "")
-            if colour is None:
+            if colour is None or any(colour == look.colour for look in found.values()):
                 colour, others = OTHER_COLOURS[others % len(OTHER_COLOURS)], others + 1
             found[title] = Look(title, colour, len(found))
     return found

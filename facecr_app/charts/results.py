@@ -10,14 +10,23 @@ from facecr_core.formats.study import Stored, Study
 from facecr_core.reporting import studies
 from facecr_core.reporting.catalogue import OTHER_COLOURS
 from facecr_core.reporting.matching import with_shared_titles
-from facecr_core.reporting.phrases import axis_title, axis_value, describe_settings, lower_first, percent, score_title
+from facecr_core.reporting.phrases import (
+    axis_as_run,
+    axis_title,
+    axis_value,
+    describe_settings,
+    lower_first,
+    percent,
+    point_as_run,
+    score_title,
+    used_for,
+)
 from facecr_core.reporting.wording import MARKS, ranking
 
 Score = tuple[float, float, float]
 Looks = dict[str, Look]
 
 MOST_SETTINGS = 6  # of a sweep, whose curves are drawn
-BARS = "Error bars are 95% intervals, which allow for other people and other splits."
 
 
 def _log_axis(title: str, values: list[float]) -> Axis:
@@ -84,6 +93,10 @@ def _result_charts(result: Result, styles: Looks) -> Iterator[Chart]:
     return (chart._replace(stamp=_stamp([result])) for chart in charts)
 
 
+def _bars(result: Result) -> str:
+    return f"Error bars are 95% intervals, which allow for other people{' and repeats' if result.spec.varies else ''}."
+
+
 def _scored(result: Result, point: int, styles: Looks) -> list[tuple[Row, Score, Look]]:
     return [(row, row.score, styles[title]) for row, title, _ in ranking(result, point) if row.score]
 
@@ -94,7 +107,7 @@ def _curves(result: Result, styles: Looks) -> list[Chart]:
     points = sorted({row.point for row in result.rows if row.curves})
     shown = [points[round(at * (len(points) - 1) / (MOST_SETTINGS - 1))] for at in range(MOST_SETTINGS) if points]
     panels = {
-        describe_settings(spec.points[point]): [(row, look) for row, _, look in _scored(result, point, styles)]
+        describe_settings(point_as_run(result, point)): [(row, look) for row, _, look in _scored(result, point, styles)]
         for point in (shown if len(points) > MOST_SETTINGS else points)
     }
     note = "Each curve is the mean over the repeats." if spec.repeats > 1 else ""
@@ -130,7 +143,7 @@ def _ranking(result: Result, scored: list[tuple[Row, Score, Look]]) -> Chart:
         lying=True,
         legend=False,
         height=height,
-        note="The intervals allow for other people and other splits.",
+        note=_bars(result),
     )
 
 
@@ -157,7 +170,7 @@ def _groups(result: Result, scored: list[tuple[Row, Score, Look]]) -> Chart:
         for index, (row, _, look) in enumerate(scored)
     ]
     x, y = categories(result.spec.target, names), Axis("Accuracy (%), with 95% intervals", limits=(0, 102))
-    return Chart(f"Accuracy for each {result.spec.target}", x, y, series, height=320, note=BARS)
+    return Chart(f"Accuracy for each {result.spec.target}", x, y, series, height=320, note=_bars(result))
 
 
 def _sweep(result: Result, styles: Looks) -> Chart:
@@ -166,7 +179,12 @@ def _sweep(result: Result, styles: Looks) -> Chart:
     places: list[Any] = list(values) if numbers else list(range(len(values)))
     series = []
     for index, title in enumerate(result.spec.titles):
-        drawn = sorted((places[row.point], row.score) for row in result.rows if row.method == index and row.score)
+        # A point stands at the value that ran, which may be fewer dimensions than were asked for.
+        drawn = sorted(
+            (max(used_for(result, row, name) if numbers else (), default=places[row.point]), row.score)
+            for row in result.rows
+            if row.method == index and row.score
+        )
         x, scores = [place for place, _ in drawn], [score for _, score in drawn]
         series.append(Series(styles[title], "line", x, [score[0] for score in scores], [score[1:] for score in scores]))
     wide = numbers and min(places) > 0 and max(places) > 40 * min(places)
@@ -174,7 +192,7 @@ def _sweep(result: Result, styles: Looks) -> Chart:
     ticks = None if many else {place: axis_value(name, value) for place, value in zip(places, values, strict=True)}
     title = score_title(result.spec)
     x_axis, y_axis = Axis(axis_title(name), ticks, log=wide), Axis(f"{title} (%), with 95% intervals")
-    note = BARS + (" At each value, the methods are drawn slightly apart." if len(series) > 1 else "")
+    note = _bars(result) + (" At each value, the methods are drawn slightly apart." if len(series) > 1 else "")
     return Chart(f"{title} against {lower_first(axis_title(name))}", x_axis, y_axis, series, height=430, note=note)
 
 
@@ -183,10 +201,7 @@ def _heat_map(result: Result, method: int) -> Chart:
     (down, downs), (across, acrosses) = result.spec.sweep.items()
     scores = {row.point: row.score[0] for row in result.rows if row.method == method and row.score}
     cells = [[scores.get(r * len(acrosses) + c) for c in range(len(acrosses))] for r in range(len(downs))]
-    x, y = (
-        categories(axis_title(name), [axis_value(name, value) for value in values])
-        for name, values in ((across, acrosses), (down, downs))
-    )
+    x, y = (categories(axis_title(name), axis_as_run(result, name)) for name in (across, down))
     everyone = [row.score[0] for row in result.rows if row.score]  # one scale, so that methods' colours compare
     scale = min(everyone, default=0), max(everyone, default=100)
     return Chart(

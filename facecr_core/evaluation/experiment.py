@@ -185,7 +185,9 @@ class Experiment:
         most = {"train_per_person": max(sizes)} if (sizes := spec.sweep.get("train_per_person")) else {}
         repeats = range(spec.repeats if is_given else 1)  # other splits use as much in every repeat
         usages = (self.splitter.usage(spec.split_at(most), spec.seed, repeat) for repeat in repeats)
-        return min(usages, key=lambda usage: (usage.people, usage.images))
+        targets, parts = self.splitter.targets, [trial.part for trial in self.trials(most, 0)]
+        strangers = sum(int(np.sum(~np.isin(targets[test], targets[train]))) for train, test in parts)
+        return min(usages, key=lambda usage: (usage.people, usage.images)).model_copy(update={"strangers": strangers})
 
     def name_of(self, trial: Trial) -> str:
         """Names a trial's images for outside methods. Stored predictions hold these names, so they never change."""

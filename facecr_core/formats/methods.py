@@ -95,6 +95,12 @@ class MethodSpec(Model):
         moved = self.moved_at(point)
         return {key: moved.get(f"{self.name}.{key}", value) for key, value in (self.arguments or {}).items()}
 
+    def at(self, point: Mapping[str, Any]) -> Self:
+        """The method with the values of one point of a sweep."""
+        if self.external:
+            return self.model_copy(update={"arguments": self.arguments_at(point)})
+        return self.model_copy(update={"steps": tuple(StepSpec(**entry) for entry in self.entries_at(point))})
+
     @property
     def recipe(self) -> str:
         return " + ".join(step_title(each.step) for each in self.steps or ())

@@ -97,6 +97,7 @@ class Usage(Model):
     images: Positive  # on either side
     of_images: Positive
     folds: Positive = 1
+    strangers: Count = 0  # test images of people who are withheld, in the first repeat
 
 
 class Background(Model):

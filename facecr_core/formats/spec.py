@@ -104,6 +104,11 @@ class FrozenSpec(ReadingOptions):
     def damaged(self) -> bool:
         return any(self.sweep.get("level", [self.corruption.level]))
 
+    @property
+    def varies(self) -> bool:
+        """Whether one repeat has another split or other damage than the next."""
+        return self.split.is_random or (self.damaged and self.corruption.is_random)
+
     @cached_property
     def titles(self) -> list[str]:
         """A distinct display name for each method."""

@@ -7,6 +7,7 @@ from facecr_core.reporting.sections import all_tables
 from facecr_core.reporting.table import Table
 
 FLOATS_HELD = 8  # LaTeX holds back only so many floats, so a page is cleared after these
+CONTINUED = r"\addtocounter{table}{-1}\caption{Continued.}"
 PREAMBLE = [
     r"\documentclass{article}",
     r"\usepackage[T1]{fontenc}",
@@ -39,7 +40,7 @@ def with_page_breaks(floats: list[str]) -> list[str]:
 def table_latex(table: Table, label: str = "") -> str:
     floats = []
     for number, parts in enumerate(floats_of(table)):
-        caption = rf"\caption{{{'Continued.' if number else tex(table.caption)}}}"
+        caption = CONTINUED if number else rf"\caption{{{tex(table.caption)}}}"
         lines = [r"\begin{table*}[!htbp]", caption + (rf"\label{{{label}}}" if label and not number else "")]
         lines.append(rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{padding_of(table)}pt}}")
         for part in parts:

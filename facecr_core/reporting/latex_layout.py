@@ -36,13 +36,14 @@ def floats_of(table: Table) -> list[list[Table]]:
 
 
 def _row_runs(table: Table) -> Iterator[range]:
-    room, start, height = MOST_LINES - _heading_lines(table), 0, 0
-    for index, row in enumerate(table.rows):
-        if height and height + _lines(row) > room:
-            yield range(start, index)
-            start, height = index, 0
-        height += _lines(row)
-    yield range(start, len(table.rows))
+    """The rows in runs that fit the page and, where they can, keep a block whole."""
+    room, start, heights = MOST_LINES - _heading_lines(table), 0, [*map(_lines, table.rows)]
+    for index in range(len(heights)):
+        if index > start and sum(heights[start : index + 1]) > room:
+            end = max((row for row in table.blocks if start < row <= index), default=index)
+            yield range(start, end)
+            start = end
+    yield range(start, len(heights))
 
 
 def _column_runs(table: Table) -> list[list[int]]:

@@ -5,7 +5,7 @@ from typing import TypeGuard
 
 from facecr_core.formats.addresses import parameter_of
 from facecr_core.formats.protocol import PERSON
-from facecr_core.formats.result import Result
+from facecr_core.formats.result import Result, Row
 from facecr_core.formats.spec import FrozenSpec, Point
 from facecr_core.known_sets import FINGERPRINTS, OTHER_FINGERPRINTS, SET_TITLES, passes_for_another
 from facecr_core.titles import harmless, parameter_title, qualifier_title, show_value
@@ -52,7 +52,38 @@ def describe_point(point: Point) -> str:
     return f"at {describe_settings(point)}" if point else ""
 
 
+def point_as_run(result: Result, point: int) -> Point:
+    """One point of a sweep, with `value_as_run` for each of its values."""
+    rows = result.at(point)
+    return {axis: value_as_run(result, rows, axis, value) for axis, value in result.spec.points[point].items()}
+
+
+def axis_as_run(result: Result, axis: str) -> list[str]:
+    """The label of each value on an axis of a sweep."""
+    rows: dict[object, list[Row]] = {value: [] for value in result.spec.sweep[axis]}
+    for row in result.rows:
+        rows[result.spec.points[row.point][axis]].append(row)
+    return [axis_value(axis, value_as_run(result, own, axis, value)) for value, own in rows.items()]
+
+
+def value_as_run(result: Result, rows: list[Row], axis: str, value: object) -> object:
+    """A swept number that these rows could not use, such as too many dimensions, comes with what they did use."""
+    used = [each for row in rows for each in used_for(result, row, axis)]
+    return f"{show_value(value)} ({span(used)} used)" if used and _is_number(value) else value
+
+
+def used_for(result: Result, row: Row, axis: str) -> list:
+    """The values that a row had in place of its value on an axis of the sweep, if any."""
+    if not row.used or axis in _PROTOCOL_AXES:
+        return []
+    return [each for address in result.spec.methods[row.method].moved_by(axis) for each in row.used.get(address, ())]
+
+
 def score_title(spec: FrozenSpec) -> str:
+    return _score(spec) + (" inside the training set" if spec.split.within_training else "")
+
+
+def _score(spec: FrozenSpec) -> str:
     if spec.split.withhold:
         score = "Identification rate at" if spec.split.rejects_strangers else "Accuracy with"
         return f"{score} {strangers_accepted(spec)}"

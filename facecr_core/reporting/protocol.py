@@ -22,7 +22,7 @@ from facecr_core.reporting.phrases import (
     strangers_accepted,
 )
 from facecr_core.reporting.studies import across, study_caveats
-from facecr_core.reporting.values import asked_for, values_of, values_table
+from facecr_core.reporting.values import NONE, asked_for, values_of, values_table
 from facecr_core.reporting.wording import stop_warning
 from facecr_core.titles import harmless, parameter_title, show_value, step_title
 
@@ -30,6 +30,7 @@ Piece = tuple[str, tuple[str, ...]]  # text, and the keys of its sources
 Run = tuple[Result, int]  # a result, and the index of one of its methods
 Cite = Callable[[str, tuple[str, ...]], str]
 
+COUNTS = ("directions", "landmarks", "orientations", "rounds", "scales")  # parameters that read as "5 rounds"
 DAMAGE = {
     "pixels": "{} of each test image's pixels are replaced at random",
     "block": "a picture hides {} of each test image",
@@ -79,7 +80,7 @@ def protocol_text(stored: Stored) -> str:
     lines += ["", f"{table.caption}."] if table.rows else []
     for row in table.rows:
         cells = list(zip(table.groups, table.header, row, strict=True))[table.stub :]
-        values = "; ".join(f"{lower_first(name)} {text} ({methods})" for name, methods, text in cells if text)
+        values = "; ".join(f"{lower_first(name)} {text} ({methods})" for name, methods, text in cells if text != NONE)
         lines.append("- " + ": ".join(filter(None, [", ".join(filter(None, row[: table.stub])), values])))
     return "\n".join(lines) + "\n"
 
@@ -90,13 +91,15 @@ def _statistics_prose(results: list[Result]) -> Iterator[Piece]:
     yield f"We report {scores}{' as the mean and standard deviation over the repeats' if varies else ''}. ", ()
     revisions = sorted({result.spec.revisions.statistics for result in results})
     if revisions == [latest_revision("statistics")]:
-        yield "The 95% intervals are Korn and Graubard's, with a jackknife variance over people and repeats. ", ()
+        units = "people and repeats" if any(result.spec.varies for result in results) else "people"
+        yield f"The 95% intervals are Korn and Graubard's, with a jackknife variance over {units}. ", ()
     else:
         yield "The 95% intervals treat people, not images, as independent. ", ()
     if any(any(result.p_values) for result in results):
         yield "Methods are compared by paired tests, with Holm's correction over all pairs. ", ()
-    if across(results):
-        yield "Across datasets we use Friedman's test and Holm-corrected signed-rank tests", ("demsar2006",)
+    if together := across(results):
+        overall = "Friedman's test and Holm-corrected " if together.comparison.friedman else ""
+        yield f"Across datasets we use {overall}signed-rank tests", ("demsar2006",)
         yield ". ", ()
     versions = listing(sorted({result.made_with for result in results}))
     made = f"The experiments were run with FaceCR {versions} (statistics revision {listing([*map(str, revisions)])})."
@@ -110,16 +113,26 @@ def _datasets_prose(results: list[Result]) -> Iterator[Piece]:
         shared.setdefault((result.spec.target, *_clauses(_as_run(result))), []).append(result)
     for (target, first, *rest), group in shared.items():
         yield ("We recognise people in " if target == PERSON else f"We predict {target} in "), ()
-        for number, result in enumerate(group, 1):
-            spec, sizes = result.spec, result.sizes
-            yield dataset_title(result), SET_SOURCES.get(known_set(result) or "", ())
-            counts = f", {sizes.train:,} training and {sizes.test:,} test images"
-            if isinstance(spec.split, Folds) or spec.split.within_training:
-                counts = f", {sizes.test:,} images, of which {sizes.train:,} train in the first fold"
-            counts = "" if "train_per_person" in spec.sweep else counts
+        sets: dict[tuple[str, str], list[Result]] = {}
+        for result in group:
+            spec = result.spec
             samples = f"{_span(spec, 'size', spec.size)} pixels" if spec.size else "feature vectors"
-            yield f" ({sizes.people:,} people, {samples}{counts}){_joint(number, len(group))}", ()
+            sets.setdefault((dataset_title(result), f"{result.sizes.people:,} people, {samples}"), []).append(result)
+        for number, ((title, facts), own) in enumerate(sets.items(), 1):
+            yield title, SET_SOURCES.get(known_set(own[0]) or "", ())
+            counts = "; or ".join(dict.fromkeys(filter(None, map(_counts, own))))
+            yield f" ({', '.join(filter(None, [facts, counts]))}){_joint(number, len(sets))}", ()
         yield " ".join([f"We {first}.", *(f"{clause[0].upper()}{clause[1:]}." for clause in rest), ""]), ()
+
+
+def _counts(result: Result) -> str:
+    spec, sizes = result.spec, result.sizes
+    if "train_per_person" in spec.sweep:
+        return ""
+    if isinstance(spec.split, Folds) or spec.split.within_training:
+        return f"{sizes.test:,} images, of which {sizes.train:,} train in the first fold"
+    strangers = f", {result.usage.strangers:,} of them of strangers" if result.usage and result.usage.strangers else ""
+    return f"{sizes.train:,} training and {sizes.test:,} test images{strangers}"
 
 
 def _methods_prose(results: list[Result]) -> Iterator[Piece]:
@@ -168,7 +181,7 @@ def describe_method(*runs: Run) -> str:
     parts += ["embeddings computed outside FaceCR"] if method.embeddings else []
     if method.external:
         arguments = [f"{key} = {span(values[f'{method.name}.{key}'])}" for key in method.arguments or {}]
-        parts.append(", ".join(arguments) or "run outside FaceCR")
+        parts.append(", ".join(arguments) or ("run outside FaceCR" if method.predictions else "not built into FaceCR"))
     for name, entry in zip(step_names(method.entries), method.entries, strict=True):
         addresses, title = [address for address in values if step_of(address) == name], step_title(entry["step"])
         if not addresses or any(values[address] for address in addresses):  # or else the step was skipped
@@ -181,6 +194,8 @@ def _setting(name: str, fixed: list, tuned: list, is_recorded: bool) -> str:
     title, shown, ways = lower_first(parameter_title(name)), span(fixed), []
     if fixed and name == "dims":  # without a record of what ran, they are only the most that were asked for
         ways.append(f"{shown} dimensions" if is_recorded or shown.isalpha() else f"at most {shown} dimensions")
+    elif fixed and name in COUNTS:
+        ways.append(f"{shown} {title.removesuffix('s') if shown == '1' else title}")
     elif fixed:
         ways.append(f"{title} = {shown}" if len(title) <= 2 else f"{title} {shown}")
     if tuned:
@@ -196,13 +211,16 @@ def _clauses(spec: FrozenSpec) -> list[str]:
     if spec.align:
         clauses.append("each face is straightened and cropped from its photo")
     if split.within_training:
-        clauses.append("here the test images stay unseen, and scores are cross-validated inside the training set")
+        clauses[0] = f"cross-validate inside the training set of a split that would {clauses[0]}"
+        clauses.append("its test images stay unseen")
     if split.withhold:
         clauses.append(f"{split.withhold:.0%} of the people are withheld from training as strangers")
     if split.rejects_strangers:
         clauses.append(f"a right answer must also pass a threshold, set for {strangers_accepted(spec)}")
     if spec.damaged:
         clauses.append(DAMAGE[spec.corruption.kind].format(_span(spec, "level", spec.corruption.level)))
+    if isinstance(split, Given):  # its clause has their number
+        return clauses
     if spec.repeats > 1 and split.is_random:
         clauses.append(f"all this is repeated {spec.repeats} times")
     elif spec.repeats > 1 and spec.damaged and spec.corruption.is_random:
@@ -225,7 +243,11 @@ def _split_clause(spec: FrozenSpec) -> str:
         values = f"{counted(split.train_values, 'random value')} of {split.attribute.replace('_', ' ')}"
         return f"train on {values}, the same for everybody, and test on the rest"
     if isinstance(split, Given):
-        return "train and test on published splits"
+        return (
+            "train and test on published splits"
+            if split.every_file
+            else f"train and test on {counted(spec.repeats, 'published split')}"
+        )
     folds = f"cross-validate in {counted(split.folds, 'fold')}"
     return f"{folds}, with nobody on both sides" if split.kind == "disjoint" else folds
 

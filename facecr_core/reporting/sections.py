@@ -10,8 +10,8 @@ from facecr_core.reporting.values import values_table
 from facecr_core.reporting.wording import MARKS, advice, caveats, headline, provenance, remarks, stop_warning
 
 
-def headline_of(stored: Stored) -> str:
-    return studies.study_headline(stored.results) if isinstance(stored, Study) else headline(stored)
+def headline_of(stored: Stored, warns: bool = True) -> str:
+    return studies.study_headline(stored.results, warns) if isinstance(stored, Study) else headline(stored, None, warns)
 
 
 def all_tables(stored: Stored) -> list[Table]:
@@ -22,11 +22,11 @@ def main_tables(stored: Stored) -> list[Table]:
     """The scores, with all that must be known beside them, and the ranks across datasets."""
     if not isinstance(stored, Study):
         table = tables.grid_table(stored) if stored.spec.sweep else tables.ranking_table(stored)
-        return [_about(stored, table, [*caveats(stored), *remarks(stored), *tables.notes(stored)])]
+        return [_about(dataset_title(stored), table, [*caveats(stored), *remarks(stored), *tables.notes(stored)])]
     results = with_shared_titles(stored.results)
     found = [
-        _about(result, tables.grid_table(result), [*caveats(result), *provenance(result)])
-        for result in results
+        _about(name, tables.grid_table(result), [*caveats(result), *provenance(result)])
+        for result, name in zip(results, studies.experiment_names(results), strict=True)
         if len(result.spec.sweep) > 1  # as columns of one table, its settings would make a long, thin strip
     ]
     if rest := [result for result in results if len(result.spec.sweep) <= 1]:
@@ -44,14 +44,14 @@ def appendix_tables(stored: Stored) -> list[Table]:
     if together := studies.across(results):
         found.append(studies.pair_table(together))
     found = [_captioned(table, _doubts(results)) for table in found]
-    for result in results:
+    for result, name in zip(results, studies.experiment_names(results), strict=True):
         if isinstance(stored, Study):
             said = [*_doubts([result]), *remarks(result), *tables.notes(result)]
-            found.append(_about(result, tables.rankings_table(result), said))
+            found.append(_about(name, tables.rankings_table(result), said))
         elif result.spec.sweep:
-            found.append(_about(result, tables.rankings_table(result), _doubts([result])))
+            found.append(_about(name, tables.rankings_table(result), _doubts([result])))
         details = *tables.detail_tables(result), tables.confusion_table(result), *tables.curve_tables(result)
-        found += [_about(result, table, _doubts([result])) for table in details]
+        found += [_about(name, table, _doubts([result])) for table in details]
     return [table for table in found if table.rows]
 
 
@@ -68,8 +68,8 @@ def _doubts(results: list[Result]) -> list[str]:
     return studies.about_each(results, doubts)
 
 
-def _about(result: Result, table: Table, sentences: list[str]) -> Table:
-    return _captioned(table._replace(caption=f"On {dataset_title(result)}. {table.caption}"), sentences)
+def _about(name: str, table: Table, sentences: list[str]) -> Table:
+    return _captioned(table._replace(caption=f"On {name}. {table.caption}"), sentences)
 
 
 def _captioned(table: Table, sentences: list[str]) -> Table:

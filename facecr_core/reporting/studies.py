@@ -15,6 +15,7 @@ from facecr_core.reporting.phrases import (
     describe_settings,
     known_set,
     listing,
+    point_as_run,
 )
 from facecr_core.reporting.table import Table
 from facecr_core.reporting.tables import NOT_RUN, Score, comparison_caption, p_text, score_column
@@ -93,7 +94,8 @@ def setting(result: Result, point: int) -> str:
         parts.append(f"{damage.kind} {100 * damage.level:g}%")
     if spec.split.withhold:
         parts.append(f"open set at {100 * (spec.split.strangers_accepted or 1):g}%")
-    others = {axis: value for axis, value in values.items() if axis not in ("level", "train_per_person")}
+    shown = point_as_run(result, point)
+    others = {axis: value for axis, value in shown.items() if axis not in ("level", "train_per_person")}
     return ", ".join(filter(None, [*parts, describe_settings(others)]))
 
 
@@ -128,7 +130,7 @@ def experiment_names(results: list[Result]) -> list[str]:
     """Each result's dataset, with what tells it from the others on that dataset."""
     titles = [*map(dataset_title, results)]
     names = [
-        title if titles.count(title) == 1 or result.spec.sweep else f"{title}, {setting(result, 0)}".rstrip(", ")
+        title if titles.count(title) == 1 or result.spec.sweep else f"{title} ({setting(result, 0) or 'fixed split'})"
         for title, result in zip(titles, results, strict=True)
     ]
     return [f"{name} (#{number})" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]
@@ -194,9 +196,11 @@ def pair_table(found: Across) -> Table:
     return Table(["Method", "Against", "Wins", "Losses", "p"], rows, caption=caption)
 
 
-def study_headline(results: list[Result]) -> str:
+def study_headline(results: list[Result], warns: bool = True) -> str:
+    """`warns` adds what the splits leave out."""
     marks = [words for mark, (words, _) in MARKS.items() if any(each.mark == mark for each in results)]
-    said = " ".join([_conclusion(results), *about_each(results, lambda each: [*filter(None, [usage_warning(each)])])])
+    left_out = about_each(results, lambda each: [*filter(None, [usage_warning(each)])]) if warns else []
+    said = " ".join([_conclusion(results), *left_out])
     if not marks:
         return said
     return f"{marks[0]}{'' if len({each.mark for each in results}) == 1 else ' (in part)'}: {said}"
@@ -222,7 +226,7 @@ def _conclusion(results: list[Result]) -> str:
     said = f"{listing(top)} {verb} the best mean rank over {count} datasets ({rank:.2f})."
     if found.too_few:
         return (
-            f"{said} That is too few datasets for any conclusion: telling two of {len(found.methods)} methods "
+            f"{said} That is too few datasets for any conclusion: with {len(found.methods)} methods, telling two "
             f"apart takes at least {found.comparison.datasets_needed}."
         )
     beaten = [found.methods[other] for other in others if comparison.differ(first, other)]
@@ -235,6 +239,14 @@ def study_notes(results: list[Result]) -> list[str]:
     """How the comparison across datasets was made."""
     results = with_shared_titles(results)
     said = _told_apart(results)
+    outside = Counter(
+        title
+        for each in results
+        for title, own in zip(each.spec.titles, each.spec.methods, strict=True)
+        if own.external
+    )
+    if shared := [title for title, count in outside.items() if count > 1]:
+        said.append(f"Matched by name and arguments alone, as a result holds no outside code: {listing(shared)}.")
     if not (found := across(results)):
         return said
     if found.comparison.friedman:
@@ -274,11 +286,16 @@ def study_caveats(results: list[Result]) -> list[str]:
 
 
 def about_each(results: list[Result], sentences: Callable[[Result], list[str]]) -> list[str]:
-    """Each sentence once, after the names of the datasets that it is about."""
+    """Each sentence once, after the names of the datasets that it is about, or of some of a dataset's experiments."""
     if len(results) == 1:
         return sentences(results[0])
-    about: dict[str, dict[str, None]] = {}
-    for result in with_shared_titles(results):
+    about: dict[str, dict[str, list[str]]] = {}
+    for result, name in zip(with_shared_titles(results), experiment_names(results), strict=True):
         for sentence in sentences(result):
-            about.setdefault(sentence, {})[dataset_title(result)] = None
-    return [f"{listing(list(names))}: {sentence}" for sentence, names in about.items()]
+            about.setdefault(sentence, {}).setdefault(dataset_title(result), []).append(name)
+    counts = Counter(map(dataset_title, results))
+
+    def names(own: dict[str, list[str]]) -> list[str]:
+        return [name for title, some in own.items() for name in ([title] if len(some) == counts[title] else some)]
+
+    return [f"{listing(names(own))}: {sentence}" for sentence, own in about.items()]

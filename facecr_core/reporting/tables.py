@@ -1,9 +1,19 @@
 """One result as tables."""
 
+from itertools import product
 from typing import NamedTuple
 
 from facecr_core.formats.result import ALPHA, CURVE_POINTS, Result, Row
-from facecr_core.reporting.phrases import axis_title, axis_value, describe_point, lower_first, percent, score_title
+from facecr_core.reporting.phrases import (
+    axis_as_run,
+    axis_title,
+    axis_value,
+    describe_point,
+    lower_first,
+    percent,
+    point_as_run,
+    score_title,
+)
 from facecr_core.reporting.table import Table
 from facecr_core.reporting.wording import lead_is_real, leaders, ranking
 
@@ -76,10 +86,10 @@ def rankings_table(result: Result) -> Table:
     """The ranking at every point of a sweep, one after another."""
     spec, best = result.spec, set()
     rows: list[list[str]] = []
-    for index, point in enumerate(spec.points):
-        table = _ranking(result, index)
+    for index in range(len(spec.points)):
+        table, point = _ranking(result, index), _settings(result, index)
         best |= {(row + len(rows), column + len(point)) for row, column in table.best}
-        rows += [[method, *(axis_value(*item) for item in point.items()), *rest] for method, *rest in table.rows]
+        rows += [[method, *point, *rest] for method, *rest in table.rows]
     names = _names(result)
     whole = table._replace(header=[*names, *table.header[1:]], rows=rows, best=frozenset(best), stub=len(names))
     return whole._replace(blocks=_blocks(result, rows)).without_empty_columns()
@@ -90,15 +100,14 @@ def grid_table(result: Result) -> Table:
     spec, best = result.spec, set()
     *down, across = spec.sweep
     names = [*map(axis_title, down), *(["Method"] if len(spec.methods) > 1 or not down else [])]
-    values, rows = spec.sweep[across], list[list[str]]()
-    for start in range(0, len(spec.points), len(values)):
-        settings = [axis_value(axis, spec.points[start][axis]) for axis in down]
-        columns = [score_column(result, start + offset) for offset in range(len(values))]
+    values, rows = axis_as_run(result, across), list[list[str]]()
+    for line, settings in enumerate(product(*(axis_as_run(result, axis) for axis in down))):
+        columns = [score_column(result, line * len(values) + offset) for offset in range(len(values))]
         for method, title in enumerate(spec.titles):
             best |= {(len(rows), len(names) + at) for at, column in enumerate(columns) if column[method].leads}
             rows.append([*[*settings, title][: len(names)], *(column[method].text for column in columns)])
     return Table(
-        [*names, *(axis_value(across, value) for value in values)],
+        [*names, *values],
         rows,
         frozenset(best),
         groups=(*[""] * len(names), *[axis_title(across)] * len(values)),
@@ -127,8 +136,9 @@ def score_column(result: Result, point: int) -> list[Score]:
 def score_caption(results: list[Result], method: str = "") -> str:
     first, *others = sorted({score_title(result.spec) for result in results})
     scores = " or ".join([first, *map(lower_first, others)]) + (f" of {method}" if method else "")
-    varies = any(row.sd is not None for result in results for row in result.rows)
-    return f"{scores} (%){', mean ± standard deviation over the repeats' if varies else ''}"
+    varies = [any(row.sd is not None for row in result.rows) for result in results]
+    spread = ", mean ± standard deviation over the repeats" + ("" if all(varies) else " where there are several")
+    return f"{scores} (%){spread if any(varies) else ''}"
 
 
 def comparison_caption(results: list[Result], method: str = "") -> str:
@@ -145,7 +155,7 @@ def comparison_caption(results: list[Result], method: str = "") -> str:
 
 def sweep_table(result: Result) -> Table:
     spec, best = result.spec, set()
-    rows = [[axis_value(*item) for item in point.items()] + [NOT_RUN] * len(spec.methods) for point in spec.points]
+    rows = [[*_settings(result, point), *[NOT_RUN] * len(spec.methods)] for point in range(len(spec.points))]
     for row in result.rows:
         text = f"{mean_and_spread(row)} ({interval(row.score)})" if row.score else mean_and_spread(row)
         rows[row.point][len(spec.sweep) + row.method] = text
@@ -255,6 +265,10 @@ def _names(result: Result) -> list[str]:
     return ["Method", *map(axis_title, result.spec.sweep)]
 
 
+def _settings(result: Result, point: int) -> list[str]:
+    return [axis_value(*item) for item in point_as_run(result, point).items()]
+
+
 def _by_method(result: Result, header: list[str], rows: list[list[str]], caption: str) -> Table:
     """A table whose rows start with the cells of `_named`."""
     names = _names(result)
@@ -264,8 +278,8 @@ def _by_method(result: Result, header: list[str], rows: list[list[str]], caption
 def _named(result: Result) -> list[tuple[list[str], Row]]:
     """The rows with a score, point by point and best first, with their cells under `_names`."""
     return [
-        ([title, *(axis_value(*item) for item in point.items())], row)
-        for index, point in enumerate(result.spec.points)
+        ([title, *_settings(result, index)], row)
+        for index in range(len(result.spec.points))
         for row, title, _ in ranking(result, index)
         if row.score
     ]

@@ -11,6 +11,7 @@ from facecr_core.reporting.studies import training
 from facecr_core.reporting.table import Table
 
 CAPTION = "The values used, where they were worked out from the images or chosen by cross-validation inside training"
+NONE = "–"  # the method has no score in that setting
 SEVERAL = "Several values mean that repeats or folds differed"
 
 Parameter = tuple[str, str]  # its heading, and the title of its method
@@ -29,15 +30,26 @@ def values_of(result: Result, row: Row) -> dict[str, list]:
 
 
 def values_table(results: list[Result]) -> Table:
-    """A row for each dataset and setting that makes a difference. Methods with the same values share a column."""
+    """The parameters that anywhere ran otherwise than the spec has them.
+
+    Each dataset and setting that makes a difference has a row. Methods with the same values share a column.
+    """
     results, lines = with_shared_titles(results), {}
+    wanted = {
+        parameter
+        for result in results
+        for row in result.rows
+        if row.used
+        for address, parameter in _parameters(result, row).items()
+        if row.used.get(address)
+    }
     for result in results:
         dataset = [dataset_title(result)] if len(results) > 1 else []
-        for name, values in _by_setting(result):
+        for name, values in _by_setting(result, wanted):
             lines[(*dataset, name, *sorted(values.items()))] = [*dataset, name], values
     columns: dict[tuple[str, tuple[str, ...]], list[str]] = {}
     for heading, title in dict.fromkeys(key for _, values in lines.values() for key in values):
-        cells = tuple(values.get((heading, title), "") for _, values in lines.values())
+        cells = tuple(values.get((heading, title), NONE) for _, values in lines.values())
         columns.setdefault((heading, cells), []).append(title)
     headings = [heading for heading, _ in columns]
     order = sorted(columns, key=lambda column: headings.index(column[0]))
@@ -51,9 +63,9 @@ def values_table(results: list[Result]) -> Table:
     ).without_empty_columns()
 
 
-def _by_setting(result: Result) -> list[tuple[str, dict[Parameter, str]]]:
+def _by_setting(result: Result, wanted: set[Parameter]) -> list[tuple[str, dict[Parameter, str]]]:
     """Settings are named by just those axes on which the values depend."""
-    spec, found = result.spec, _recorded(result)
+    spec, found = result.spec, _values(result, wanted)
     axes = list(spec.sweep)
     for axis in spec.sweep:
         others = [each for each in axes if each != axis]
@@ -77,13 +89,21 @@ def _grouped(result: Result, points: Iterable[int], axes: list[str]) -> list[lis
     return list(groups.values())
 
 
-def _recorded(result: Result) -> dict[int, dict[Parameter, str]]:
-    """By point, the parameters that did not run as the spec has them."""
+def _parameters(result: Result, row: Row) -> dict[str, Parameter]:
+    """Those of one row's method, by address."""
+    asked, title = asked_for(result, row.method, row.point), result.spec.titles[row.method]
+    return {
+        address: (axis_title(name) + (" by cross-validation" if asked[address] == CV else ""), title)
+        for address, name in short_names(asked).items()
+    }
+
+
+def _values(result: Result, wanted: set[Parameter]) -> dict[int, dict[Parameter, str]]:
+    """By point, what the `wanted` parameters were."""
     found: dict[int, dict[Parameter, str]] = {}
-    for row in (row for row in result.rows if row.used):
-        asked = asked_for(result, row.method, row.point)
-        for address, name in short_names(asked).items():
-            if values := (row.used or {}).get(address):
-                heading = axis_title(name) + (" by cross-validation" if asked[address] == CV else "")
-                found.setdefault(row.point, {})[heading, result.spec.titles[row.method]] = span(values)
+    for row in (row for row in result.rows if row.score and row.used is not None):
+        values = values_of(result, row)
+        for address, parameter in _parameters(result, row).items():
+            if parameter in wanted and values[address]:
+                found.setdefault(row.point, {})[parameter] = span(values[address])
     return dict(sorted(found.items()))

@@ -197,7 +197,7 @@ def compare(sent: Result, fresh: Result, data_name: str = "") -> Verdict:
             remarks.append("Some parameters took other values here than the sender's result says. These are shown.")
     amended = sent.model_copy(update=amendments)
     warnings = usage_warning, background_warning, copies_warning
-    remarks += [warning(amended) for warning in warnings if warning(amended) not in ("", warning(sent))]
+    remarks += [each(amended) for each in warnings if each(amended) not in " ".join([each(sent), *remarks])]
     data = _data_of(fresh, data_name)
     return Verdict(differences, said, len(same) == len(built_in), remarks, retested, amendments, data, unconfirmed)
 

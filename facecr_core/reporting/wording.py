@@ -19,6 +19,7 @@ from facecr_core.reporting.phrases import (
     listing,
     lower_first,
     percent,
+    point_as_run,
     strangers_accepted,
 )
 from facecr_core.titles import step_title
@@ -68,8 +69,8 @@ def lead_is_real(result: Result, point: int = 0) -> bool:
     return len(leaders(result, point)) == 1 and bool(against) and max(against) < ALPHA
 
 
-def headline(result: Result, point: int | None = None) -> str:
-    """The conclusion: of a whole sweep, or at one of its points."""
+def headline(result: Result, point: int | None = None, warns: bool = True) -> str:
+    """The conclusion: of a whole sweep, or at one of its points. `warns` adds the gravest reasons for doubt."""
     points = result.spec.points
     if point is None and len(points) > 1:
         scored = {row.method for row in result.rows if row.score}
@@ -77,9 +78,9 @@ def headline(result: Result, point: int | None = None) -> str:
         said = _one_method_sweep(result, min(scored, default=0)) if is_alone else _sweep(result)
     else:
         said = conclusion(result, point or 0)
-        said = f"At {describe_settings(points[point or 0])}: {said}" if result.spec.sweep else said
+        said = f"At {describe_settings(point_as_run(result, point or 0))}: {said}" if result.spec.sweep else said
     said = f"With {strangers_accepted(result.spec)}: {said}" if result.spec.split.withhold else said
-    said = " ".join(filter(None, [said, usage_warning(result), background_warning(result)]))
+    said = " ".join(filter(None, [said, usage_warning(result), background_warning(result)])) if warns else said
     return f"{MARKS[result.mark][0]}: {said}" if result.mark else said
 
 
@@ -116,7 +117,7 @@ def _one_method_sweep(result: Result, method: int) -> str:
         return "No setting has a result."
     title, low, high = spec.titles[method], percent(min(scores.values())), percent(max(scores.values()))
     if spec.split.within_training and result.complete and not spec.sweep.keys() & {"level", "train_per_person"}:
-        best = spec.points[max(scores, key=scores.__getitem__)]
+        best = point_as_run(result, max(scores, key=scores.__getitem__))
         said = f"Inside the training set, {title} does best {describe_point(best)}, with {high}%."
         return f"{said} Its worst setting gives {low}%."
     settings = counted(len(scores), "setting")
@@ -139,7 +140,7 @@ def _sweep(result: Result) -> str:
         for method, count in Counter(sole.values()).most_common()
     ]
     if len(sole) < len(points):
-        shares.append(f"the best tie in {counted(len(points) - len(sole), 'setting')}")
+        shares.append(f"the best methods tie in {counted(len(points) - len(sole), 'setting')}")
     return f"Of the {counted(len(points), 'setting')} compared, {listing(shares)}. {_means(result, points)}".strip()
 
 
@@ -155,7 +156,7 @@ def _means(result: Result, points: list[int]) -> str:
         for method in sorted(means, key=means.__getitem__, reverse=True)
     )
     if len(shared) == len(points):
-        return f"The highest means are {first} and {second}."
+        return f"The highest means over the settings are {first} and {second}."
     lacking = [result.spec.titles[method] for method in methods if not all(method in own for own in scores)]
     return (
         f"Over the {counted(len(shared), 'setting')} with a score for {listing(lacking)} too, the highest means are "
@@ -234,6 +235,11 @@ def warnings(result: Result) -> list[str]:
             f"Each split's draw of values moves everybody's score together, and {counted(spec.repeats, 'repeat')} "
             "cannot show how far. So the intervals and p-values hold for these splits only."
         )
+    if (usage := result.usage) and 0 < usage.strangers * (spec.split.strangers_accepted or 1) < 1 - 1e-9:
+        said.append(
+            f"With only {counted(usage.strangers, 'image')} of strangers, so small a share cannot be measured: the "
+            "threshold accepts none of them."
+        )
     said += filter(None, [copies_warning(result)])
     failed = {spec.titles[row.method]: row.undefined for row in result.rows if row.disqualified}
     return said + [f"{title}: {reason}" for title, reason in failed.items()]
@@ -282,13 +288,15 @@ def remarks(result: Result) -> list[str]:
 def advice(result: Result) -> list[str]:
     """What the author could do better. It has no place in what a paper's readers see."""
     spec, said = result.spec, []
-    if spec.split.within_training:
+    if _sweeps_choices(result) and spec.split.within_training:
         said.append(
             "The best setting is a fair choice for this one split. Another split tests on some of these images, so "
             "with several repeats set the parameter to cv, which chooses afresh in each."
         )
     elif _sweeps_choices(result):
         said.append("To choose a setting without the test images, set the parameter to cv.")
+    if len(spec.sweep) > 2:
+        said.append("A sweep of more than two axes has tables only. For a chart, sweep one or two.")
     if background_warning(result):
         said.append("Crop the faces more tightly, so that their surroundings cannot do the recognising.")
     if spec.revisions.statistics < latest_revision("statistics"):

@@ -46,7 +46,7 @@ class LDA(TransformerMixin, Step):
         samples, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
         if all(np.array_equal(sample, samples[first]) for sample, first in zip(samples, firsts[codes], strict=True)):
-            raise UndefinedError("LDA needs more than 1 sample: two different training images of at least one class.")
+            raise UndefinedError("LDA needs more than 1 sample of some class, and here no class has two that differ.")
         span = Eigenfaces(len(samples)) if samples.shape[1] > len(samples) else None
         points = span.fit_transform(samples) if span else samples
         points = points - points.mean(axis=0, dtype=np.float64)
