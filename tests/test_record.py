@@ -72,6 +72,13 @@ def test_swept_dimensions_that_could_not_be_used_say_so_everywhere(small):
     assert tables.display_table(result).rows[2][0] == "300 (39 used)" and "300 (39 used)" in studies.setting(result, 2)
     assert list(next(charts_of(result)).series[0].x) == [5, 20, 39]
     assert wording.headline(result, 2).startswith("At dimensions 300 (39 used):")
+    sweep = {"train_per_person": [2, 5], "dims": [20], "lam": [1.0]}
+    assert [row[1] for row in tables.grid_table(run({"methods": ["crc_rls"], "sweep": sweep}, small)).rows] == [
+        "20 (15 used)",
+        "20",
+    ]
+    del sweep["lam"]
+    assert tables.grid_table(run({"methods": ["crc_rls"], "sweep": sweep}, small)).header[1] == "20 (15 or 20 used)"
 
 
 def test_a_value_that_ran_as_asked_stands_beside_one_that_did_not(small):

@@ -29,6 +29,7 @@ from tests.stored import faces as stored_faces
 STORED = Path(__file__).with_name("stored")
 V1 = sorted(path.stem for path in (STORED / "v1").glob("*.json"))
 V2 = sorted(path.stem for path in (STORED / "v2").glob("*.json"))
+SINCE_V2 = sorted((path.parent.name, path.stem) for path in STORED.glob("v[23]/*.json"))
 
 
 @pytest.fixture(scope="module")
@@ -85,15 +86,15 @@ def test_the_version_1_files_cover_every_method_split_and_damage_of_their_time()
     )
 
 
-@pytest.mark.parametrize("name", V2)
-def test_version_2_opens_whole_without_the_registry(name, monkeypatch):
+@pytest.mark.parametrize(("version", "name"), SINCE_V2)
+def test_later_versions_open_whole_without_the_registry(version, name, monkeypatch):
     for step in list(STEPS):
         monkeypatch.delitem(STEPS, step)
-    data = (STORED / f"v2/{name}.json").read_bytes()
-    filed, linked = result_from_json(data), read_link((STORED / f"v2/{name}.link").read_text())
+    data = (STORED / f"{version}/{name}.json").read_bytes()
+    filed, linked = result_from_json(data), read_link((STORED / f"{version}/{name}.link").read_text())
     assert holds(json.loads(result_to_json(filed)), json.loads(data) | {"version": filed.version})
     assert results_of(linked) == [each.model_copy(update={"cells": []}) for each in results_of(filed)]
-    titles = json.loads((STORED / "v2-titles.json").read_text("utf-8"))[name]
+    titles = json.loads((STORED / f"{version}-titles.json").read_text("utf-8"))[name]
     assert [each.spec.titles for each in results_of(filed)] == titles
     assert all(EXPORTS[kind].render(filed) for kind in (".csv", ".tex", ".html", ".toml", ".txt"))
 
@@ -105,13 +106,15 @@ def holds(new, old):
     return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
 
 
-@pytest.mark.parametrize("name", V2)
-def test_version_2_verifies_and_its_spec_gives_the_same_predictions(orl, lab, name, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("version", "name"), SINCE_V2)
+def test_later_versions_verify_and_their_specs_give_the_same_predictions(
+    orl, lab, version, name, tmp_path, monkeypatch
+):
     monkeypatch.setenv("FACECR_MODELS", str(tmp_path))
     (tmp_path / "rows.onnx").write_bytes(stored_faces.row_means())
     sets = [orl, stored_faces.lab_embeddings(lab), stored_faces.lab_vectors(lab), stored_faces.lab_photos(orl)]
-    stored = result_from_json((STORED / f"v2/{name}.json").read_bytes())
-    for filed, spec in zip(results_of(stored), specs_of(load_spec(STORED / f"v2/{name}.toml")), strict=True):
+    stored = result_from_json((STORED / f"{version}/{name}.json").read_bytes())
+    for filed, spec in zip(results_of(stored), specs_of(load_spec(STORED / f"{version}/{name}.toml")), strict=True):
         faces = next(each for each in sets if is_data_of(filed, each))
         fresh = execute(rerun_of(filed, faces, splits=[stored_faces.lab_splits(lab)]))
         assert spec == validated(Spec, filed.spec)

@@ -113,13 +113,14 @@ def _saved(figure: "Figure", kind: str) -> bytes:
 
 
 def _grid(charts: Sequence[Chart], columns: int) -> _Grid:
-    is_wide = any(chart.lying or chart.cells for chart in charts)
+    names = [text for chart in charts for text in (chart.y.ticks or {}).values()]
+    is_wide = any(chart.cells for chart in charts) or max(map(_width, names), default=0) > LABEL_SHARE * INCHES[2] / 3
     across = min(len(charts), 2 if is_wide or len(charts) == 4 else 3)
     width = INCHES[columns] / across
     heights = [min(2.9, 1.3 + 0.38 * width)]
     if labels := [[*(chart.y.ticks or {}).values()] for chart in charts if chart.lying or chart.cells]:
         lines = max(_fill(text, LABEL_SHARE * width).count("\n") + 1 for own in labels for text in own)
-        heights = [min(MOST_HEIGHT, 0.8 + (lines * LINE + 0.13) * max(map(len, labels))), 1.4]
+        heights = [min(MOST_HEIGHT, 0.7 + (lines * LINE + 0.11) * max(map(len, labels))), 1.4]
     titles = max(_fill(f"(a) {chart.panel}", 0.62 * width).count("\n") + 1 for chart in charts)
     return _Grid(across, width, max(heights) + (titles * LINE if len(charts) > 1 else 0))
 

@@ -181,7 +181,10 @@ def _sweep(result: Result, styles: Looks) -> Chart:
     for index, title in enumerate(result.spec.titles):
         # A point stands at the value that ran, which may be fewer dimensions than were asked for.
         drawn = sorted(
-            (max(used_for(result, row, name) if numbers else (), default=places[row.point]), row.score)
+            (
+                max(used_for(result, row, name, values[row.point]) if numbers else (), default=places[row.point]),
+                row.score,
+            )
             for row in result.rows
             if row.method == index and row.score
         )

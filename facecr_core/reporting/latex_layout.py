@@ -63,13 +63,18 @@ def _column_runs(table: Table) -> list[list[int]]:
 
 
 def column_widths(table: Table) -> list[float]:
-    """Of the columns. A heading is wrapped to its column, unless that would break a word or leave very short lines."""
+    """A heading is wrapped to its column. Its lines may be longer than the cells if the page has room for that."""
+    widths = _widths(table, LEAST_HEADING_WIDTH)
+    return widths if sum(widths) + 2 * PADDING * len(widths) <= MOST_WIDTH else _widths(table, 0)
+
+
+def _widths(table: Table, least_heading: float) -> list[float]:
     widths = []
     for column, heading in enumerate(table.header):
         cells = [min(text_width(row[column]), LABEL_WIDTH) for row in table.rows]
         words = [min(text_width(word), LABEL_WIDTH) for word in heading.split()]
         whole = text_width(heading)
-        widths.append(max(*cells, *words, min(whole, max(LEAST_HEADING_WIDTH, min(whole / 3, LABEL_WIDTH)))))
+        widths.append(max(*cells, *words, min(whole, max(least_heading, min(whole / 3, LABEL_WIDTH)))))
     start = 0
     for heading, count in table.spans():
         lacking = max(min(text_width(heading), LABEL_WIDTH) - sum(widths[start : start + count]), 0)

@@ -68,15 +68,16 @@ def axis_as_run(result: Result, axis: str) -> list[str]:
 
 def value_as_run(result: Result, rows: list[Row], axis: str, value: object) -> object:
     """A swept number that these rows could not use, such as too many dimensions, comes with what they did use."""
-    used = [each for row in rows for each in used_for(result, row, axis)]
-    return f"{show_value(value)} ({span(used)} used)" if used and _is_number(value) else value
+    used = [each for row in rows for each in used_for(result, row, axis, value)]
+    return value if set(used) <= {value} or not _is_number(value) else f"{show_value(value)} ({span(used)} used)"
 
 
-def used_for(result: Result, row: Row, axis: str) -> list:
-    """The values that a row had in place of its value on an axis of the sweep, if any."""
-    if not row.used or axis in _PROTOCOL_AXES:
+def used_for(result: Result, row: Row, axis: str, value: object) -> list:
+    """What the parameters that an axis moves really were in one row, where the axis has this value."""
+    if row.used is None or axis in _PROTOCOL_AXES:
         return []
-    return [each for address in result.spec.methods[row.method].moved_by(axis) for each in row.used.get(address, ())]
+    moved = result.spec.methods[row.method].moved_by(axis)
+    return [each for address in moved for each in row.used.get(address, [value])]
 
 
 def score_title(spec: FrozenSpec) -> str:

@@ -1,6 +1,5 @@
 """One result as tables."""
 
-from itertools import product
 from typing import NamedTuple
 
 from facecr_core.formats.result import ALPHA, CURVE_POINTS, Result, Row
@@ -13,6 +12,7 @@ from facecr_core.reporting.phrases import (
     percent,
     point_as_run,
     score_title,
+    value_as_run,
 )
 from facecr_core.reporting.table import Table
 from facecr_core.reporting.wording import lead_is_real, leaders, ranking
@@ -101,8 +101,10 @@ def grid_table(result: Result) -> Table:
     *down, across = spec.sweep
     names = [*map(axis_title, down), *(["Method"] if len(spec.methods) > 1 or not down else [])]
     values, rows = axis_as_run(result, across), list[list[str]]()
-    for line, settings in enumerate(product(*(axis_as_run(result, axis) for axis in down))):
-        columns = [score_column(result, line * len(values) + offset) for offset in range(len(values))]
+    for start in range(0, len(spec.points), len(values)):
+        points = range(start, start + len(values))
+        own, columns = [row for at in points for row in result.at(at)], [score_column(result, at) for at in points]
+        settings = [axis_value(axis, value_as_run(result, own, axis, spec.points[start][axis])) for axis in down]
         for method, title in enumerate(spec.titles):
             best |= {(len(rows), len(names) + at) for at, column in enumerate(columns) if column[method].leads}
             rows.append([*[*settings, title][: len(names)], *(column[method].text for column in columns)])
