@@ -243,8 +243,9 @@ def test_a_study_of_two_datasets_opens_on_another_server(visit, public, private,
     assert "ORL: Agrees with" in reviewer.text() and "<b>Lab</b>: These are the sender's" in reviewer.text()
     reviewer.page.get_by_text("Check them with the sender's face set").click()
     reviewer.upload(ARCHIVE, private)
-    assert "<b>Lab</b> and ORL: Agrees with" in reviewer.text() and reviewer.errors() == []
-    assert reviewer.text().count("Agrees with") == reviewer.text().count("The full protocol") == 1
+    assert "<b>Lab</b>: Agrees with a fresh run on your set “secret" in reviewer.text() and reviewer.errors() == []
+    assert "ORL: Agrees with a fresh run on ORL (400 images of 40 people)" in reviewer.text()
+    assert (reviewer.text().count("Agrees with"), reviewer.text().count("The full protocol")) == (2, 1)
     assert reviewer.page.locator(".fc-table").first.inner_text() == table
     reviewer.go("Study")
     reviewer.page.get_by_text("Open a saved study").click()
