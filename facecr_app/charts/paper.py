@@ -28,6 +28,7 @@ MOST_HEIGHT = 7.0  # of a figure's panels, so that its legend and its caption fi
 LEGEND_HANDLE = 0.55  # with the gaps on both sides
 LEGEND_TEXT = 2.8
 LABEL_SHARE = 0.42  # of a panel's width, the most that the names of its rows may take
+TITLE_SHARE = 0.62  # and its title, which is centred over the axes alone
 _DASHES = ("-", "--", ":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
 _MARKERS = "osD^X*vP"
 _HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\", "----", "++++", "oo")
@@ -75,7 +76,7 @@ def print_panels(charts: Sequence[Chart], kinds: Sequence[str], columns: int = 2
             _arrange(axes, "x", chart, grid)
             _arrange(axes, "y", chart, grid)
             if len(charts) > 1:
-                axes.set_title(_fill(f"({chr(ord('a') + index)}) {chart.panel}", 0.62 * grid.width))
+                axes.set_title(_fill(f"({chr(ord('a') + index)}) {chart.panel}", TITLE_SHARE * grid.width))
             if chart.stamp:
                 stamp = _fill(chart.stamp, 0.4 * grid.width)
                 axes.text(0.5, 0.5, stamp, color=ORANGE, alpha=0.6, size=12, ha="center", transform=axes.transAxes)
@@ -121,7 +122,7 @@ def _grid(charts: Sequence[Chart], columns: int) -> _Grid:
     if labels := [[*(chart.y.ticks or {}).values()] for chart in charts if chart.lying or chart.cells]:
         lines = max(_fill(text, LABEL_SHARE * width).count("\n") + 1 for own in labels for text in own)
         heights = [min(MOST_HEIGHT, 0.7 + (lines * LINE + 0.11) * max(map(len, labels))), 1.4]
-    titles = max(_fill(f"(a) {chart.panel}", 0.62 * width).count("\n") + 1 for chart in charts)
+    titles = max(_fill(f"(a) {chart.panel}", TITLE_SHARE * width).count("\n") + 1 for chart in charts)
     return _Grid(across, width, max(heights) + (titles * LINE if len(charts) > 1 else 0))
 
 

@@ -85,7 +85,7 @@ def _from_scores(experiment: Experiment, trials: list[Trial], answers: list[Answ
     if not known.all():
         outcome["curves"]["open_set"] = metrics.open_set_curve(scores, columns, known)
         if (split := experiment.spec.split).rejects_strangers:
-            outcome |= metrics.rejection(scores, columns, known, split.strangers_accepted or 1)._asdict()
+            outcome |= metrics.rejection(scores, columns, known, split.accepted_share)._asdict()
     if experiment.spec.curves:
         closed = metrics.closed_set_curves(scores if known.all() else scores[known], columns[known], overwrite=True)
         outcome["curves"] = closed | outcome["curves"]

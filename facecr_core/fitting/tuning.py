@@ -35,19 +35,12 @@ def candidates(entries: list[Entry]) -> list[list[Entry]]:
     return [with_values(entries, dict(zip(addresses, values, strict=True))) for values in product(*grids)]
 
 
-def recipe(entries: list[Entry]) -> tuple:
-    """Equal for methods that compute the same thing."""
-    if tuned(entries):
-        return tuple(tuple(entry.items()) for entry in entries)
-    return chain.names(build(entries))
-
-
 def fit_method(
     entries: list[Entry], images: Images, targets: np.ndarray, groups: np.ndarray, store: Store
 ) -> tuple[Model, list[Entry]]:
     """The fitted model, and its steps with the values that were chosen. Images of one group stay in one fold."""
     if tuned(entries):
-        key, options = (*images.key, digest(targets, groups), recipe(entries)), candidates(entries)
+        key, options = (*images.key, digest(targets, groups), repr(entries)), candidates(entries)
         chain.require_suited(build(options[0]), images.shape[1:])
         entries = store.get(key, lambda: _choose(options, images, targets, groups, store))
     return chain.fit(build(entries), images, targets, store), entries

@@ -46,8 +46,13 @@ class _Split(_Table):
         return self.kind not in ("first", "metadata") or self.within_training or self.withhold > 0
 
     @property
+    def accepted_share(self) -> float:
+        """`strangers_accepted` as a number."""
+        return self.strangers_accepted or 1
+
+    @property
     def rejects_strangers(self) -> bool:
-        return self.strangers_accepted not in (None, 1)
+        return self.accepted_share < 1
 
 
 class PerPerson(_Split):

@@ -94,7 +94,7 @@ def _score(spec: FrozenSpec) -> str:
 def strangers_accepted(spec: FrozenSpec) -> str:
     if not spec.split.rejects_strangers:
         return "every stranger accepted"
-    return f"{100 * (spec.split.strangers_accepted or 1):g}% of strangers accepted"
+    return f"{100 * spec.split.accepted_share:g}% of strangers accepted"
 
 
 def percent(value: float) -> str:

@@ -70,7 +70,7 @@ def _details(result: Result, row: Row) -> Line:
         f"used_{address}": " ".join(map(show_value, values)) for address, values in (row.used or {}).items() if values
     }
     if result.spec.split.withhold:
-        line["strangers_accepted"] = 100 * (result.spec.split.strangers_accepted or 1)
+        line["strangers_accepted"] = 100 * result.spec.split.accepted_share
     if row.groups:
         values = [value for value, *_ in result.sizes.groups]
         line |= {

@@ -93,7 +93,7 @@ def setting(result: Result, point: int) -> str:
     if damage.level or "level" in values:
         parts.append(f"{damage.kind} {100 * damage.level:g}%")
     if spec.split.withhold:
-        parts.append(f"open set at {100 * (spec.split.strangers_accepted or 1):g}%")
+        parts.append(f"open set at {100 * spec.split.accepted_share:g}%")
     shown = point_as_run(result, point)
     others = {axis: value for axis, value in shown.items() if axis not in ("level", "train_per_person")}
     return ", ".join(filter(None, [*parts, describe_settings(others)]))

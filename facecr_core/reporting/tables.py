@@ -54,7 +54,7 @@ def display_table(result: Result) -> Table:
 
 
 def ranking_table(result: Result, point: int = 0) -> Table:
-    return _ranking(result, point).without_empty_columns()
+    return _ranking(result, point)._replace(caption=_ranking_caption(result)).without_empty_columns()
 
 
 def _ranking(result: Result, point: int) -> Table:
@@ -71,7 +71,6 @@ def _ranking(result: Result, point: int) -> Table:
         ["Method", score_heading(result), "95% interval", "p against leader", "Fit (s)", "Per image (ms)"],
         rows,
         frozenset((index, 1) for index, entry in enumerate(ranked) if entry.row in best),
-        caption=_ranking_caption(result),
     )
 
 
@@ -92,7 +91,7 @@ def rankings_table(result: Result) -> Table:
         rows += [[method, *point, *rest] for method, *rest in table.rows]
     names = _names(result)
     whole = table._replace(header=[*names, *table.header[1:]], rows=rows, best=frozenset(best), stub=len(names))
-    return whole._replace(blocks=_blocks(result, rows)).without_empty_columns()
+    return whole._replace(blocks=_blocks(result, rows), caption=_ranking_caption(result)).without_empty_columns()
 
 
 def grid_table(result: Result) -> Table:

@@ -235,7 +235,7 @@ def warnings(result: Result) -> list[str]:
             f"Each split's draw of values moves everybody's score together, and {counted(spec.repeats, 'repeat')} "
             "cannot show how far. So the intervals and p-values hold for these splits only."
         )
-    if (usage := result.usage) and 0 < usage.strangers * (spec.split.strangers_accepted or 1) < 1 - 1e-9:
+    if (usage := result.usage) and 0 < usage.strangers * spec.split.accepted_share < 1 - 1e-9:
         said.append(
             f"With only {counted(usage.strangers, 'image')} of strangers, so small a share cannot be measured: the "
             "threshold accepts none of them."
